@@ -1,0 +1,133 @@
+// Package event reads JSON events in place.
+//
+// An [Event] is checked once, when it is given its data. A [Path] then names a
+// [Value] inside it, which points into the same bytes: nothing is decoded into
+// maps, and numbers keep their digits.
+package event
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unsafe"
+)
+
+// Limits on an event. One that is past either is unreadable.
+const (
+	MaxSize  = 16 << 20 // bytes
+	MaxDepth = 256      // levels of arrays and objects
+)
+
+// An Event is a JSON document and what is known of its origin.
+//
+// It remembers its look-ups, so only one goroutine may use it at a time. The
+// engine reuses the Event that it passes to a matcher or template: keep its
+// Values, which never change, and not the Event.
+type Event struct {
+	// ID is the same each time that a source delivers this event.
+	ID string
+	// Stream names the stream that carries it.
+	Stream string
+	// Headers is the metadata that came with it.
+	Headers Fields
+	// Received is when the engine read it. Conditions take it as the present.
+	Received time.Time
+
+	data  []byte
+	index scanner
+	seen  memo
+	text  arena
+}
+
+// Parse returns the event that data holds. See [Event.Reset].
+func Parse(data []byte) (*Event, error) {
+	e := new(Event)
+	if err := e.Reset(data); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// Reset makes e the event that data holds, reusing its memory. The bytes are not
+// copied and must never change again. If they are not JSON, the error is a
+// [*SyntaxError] and e is left empty.
+func (e *Event) Reset(data []byte) error {
+	e.ID, e.Stream, e.Headers, e.Received, e.data = "", "", nil, time.Time{}, nil
+	e.seen.reset()
+	e.index = scanner{src: view(data), nodes: e.index.nodes[:0]}
+	if len(data) > MaxSize {
+		return fmt.Errorf("event is %d bytes, over the limit of %d", len(data), MaxSize)
+	}
+	if err := e.index.document(); err != nil {
+		return err
+	}
+	e.data = data
+	return nil
+}
+
+// Data returns the event's JSON. Do not change it.
+func (e *Event) Data() []byte { return e.data }
+
+// Get returns the value at p, whose kind is [Missing] if there is none.
+func (e *Event) Get(p Path) Value {
+	if len(e.index.nodes) == 0 {
+		return Value{}
+	}
+	slot, known := e.seen.find(p)
+	if !known {
+		slot.value = Value{}
+		if at := e.find(0, p.steps); at >= 0 {
+			slot.value = e.index.valueOf(&e.index.nodes[at], &e.text)
+		}
+	}
+	return slot.value
+}
+
+// Keep copies text into memory that e hands out in large blocks, which saves
+// an allocation for each string that an expression computes.
+func (e *Event) Keep(text []byte) string { return e.text.keep(text) }
+
+// A Field is a named piece of text, such as a header.
+type Field struct{ Name, Value string }
+
+// Fields is a short, ordered list of fields.
+type Fields []Field
+
+// Get returns the first field with the given name, in any letter case.
+func (fs Fields) Get(name string) (value string, ok bool) {
+	for _, f := range fs {
+		if strings.EqualFold(f.Name, name) {
+			return f.Value, true
+		}
+	}
+	return "", false
+}
+
+// view reads bytes that will never change as a string.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) } //nolint:gosec // callers own b
+
+// An arena holds unescaped and computed text. Its blocks are only appended to,
+// so that a string taken from one stays valid for as long as anyone keeps it.
+type arena struct{ block []byte }
+
+const arenaBlock = 8 << 10
+
+// reserve returns room for n bytes, to be passed to commit once filled.
+func (a *arena) reserve(n int) []byte {
+	if a == nil {
+		return make([]byte, 0, n)
+	}
+	if cap(a.block) < n {
+		a.block = make([]byte, 0, max(n, arenaBlock))
+	}
+	return a.block
+}
+
+func (a *arena) commit(text []byte) string {
+	if a != nil {
+		a.block = text[len(text):]
+	}
+	return view(text)
+}
+
+func (a *arena) keep(text []byte) string { return a.commit(append(a.reserve(len(text)), text...)) }
