@@ -1,0 +1,80 @@
+package redistest
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/tocsin/tocsin/internal/redisconn"
+)
+
+const (
+	clusterNodes = 3
+	clusterSlots = 16384
+)
+
+// A Cluster is three masters that share the slots. It needs Redis 7 or later.
+type Cluster struct {
+	Nodes []*Server
+	// Client is closed when the test ends.
+	Client *redis.ClusterClient
+}
+
+// StartCluster returns once every node serves its slots and knows the others'.
+func StartCluster(t testing.TB, options ...Option) *Cluster {
+	t.Helper()
+	ctx, c := context.Background(), &Cluster{}
+	options = append(slices.Clip(options), func(s *Server) { s.cluster = true })
+	for i := range clusterNodes {
+		node := Start(t, options...)
+		must(t, node.Client.Do(ctx, "cluster", "set-config-epoch", i+1).Err())
+		must(t, node.Client.Do(ctx, "cluster", "addslotsrange", i*clusterSlots/clusterNodes, (i+1)*clusterSlots/clusterNodes-1).Err())
+		for _, other := range c.Nodes {
+			must(t, node.Client.Do(ctx, "cluster", "meet", loopback, other.port, other.busPort).Err())
+		}
+		c.Nodes = append(c.Nodes, node)
+	}
+	for _, node := range c.Nodes {
+		Eventually(t, "the cluster to form", func() bool {
+			return strings.Contains(node.Client.ClusterInfo(ctx).Val(), "cluster_state:ok")
+		})
+	}
+	cfg := c.Config()
+	c.Client = redis.NewClusterClient(&redis.ClusterOptions{Addrs: cfg.Addresses, Password: cfg.Password, Protocol: 2})
+	t.Cleanup(func() { _ = c.Client.Close() })
+	return c
+}
+
+// Config says how to reach the cluster.
+func (c *Cluster) Config() redisconn.Config {
+	cfg := redisconn.Config{Cluster: true, Password: c.Nodes[0].password}
+	for _, node := range c.Nodes {
+		cfg.Addresses = append(cfg.Addresses, node.Addr)
+	}
+	return cfg
+}
+
+// Migrate moves key's slot to the next node, as resharding does. It calls midway
+// when the key has moved and the slot has not, which is when clients are told to ASK.
+func (c *Cluster) Migrate(key string, midway func()) {
+	t, ctx := c.Nodes[0].t, context.Background()
+	t.Helper()
+	owner := slices.IndexFunc(c.Nodes, func(n *Server) bool { return n.Client.Exists(ctx, key).Val() == 1 })
+	if owner < 0 {
+		t.Fatalf("no node holds %q", key)
+	}
+	from, to := c.Nodes[owner], c.Nodes[(owner+1)%len(c.Nodes)]
+	slot := from.Client.ClusterKeySlot(ctx, key).Val()
+	fromID, toID := from.Client.ClusterMyID(ctx).Val(), to.Client.ClusterMyID(ctx).Val()
+
+	must(t, to.Client.Do(ctx, "cluster", "setslot", slot, "importing", fromID).Err())
+	must(t, from.Client.Do(ctx, "cluster", "setslot", slot, "migrating", toID).Err())
+	must(t, from.Client.Migrate(ctx, loopback, to.port, key, 0, patience).Err())
+	midway()
+	for _, node := range []*Server{to, from} {
+		must(t, node.Client.Do(ctx, "cluster", "setslot", slot, "node", toID).Err())
+	}
+}
