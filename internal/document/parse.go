@@ -1,0 +1,136 @@
+package document
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Limits on a document. One that is past either is refused.
+const (
+	MaxSize  = 128 << 20 // bytes
+	MaxDepth = 100       // levels of lists and mappings
+)
+
+// ReadFile is [Parse] for the file at path.
+func ReadFile(path string) (*Node, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, MaxSize+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse reads one YAML or JSON document, whose mistakes it attributes to origin.
+// An empty one is Null. After a mistake that leaves the rest readable, such as a
+// repeated key, it returns the tree as well as the error.
+func Parse(origin string, data []byte) (*Node, error) {
+	if len(data) > MaxSize {
+		return nil, Place{Origin: origin}.Errorf("is larger than the limit of %d MiB", MaxSize>>20)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, Place{Origin: origin}.Errorf("is not text: %w", err)
+	}
+	b := newBuilder(origin, text)
+	if offset := firstNonText(text); offset >= 0 {
+		return nil, b.placeOf(offset).Errorf("this is not UTF-8 text; save the file as UTF-8")
+	}
+	// JSON is nearly YAML, but for the way it escapes characters beyond U+FFFF.
+	if json.Valid(text) {
+		return b.finish(b.readJSON(&Node{}))
+	}
+	return b.finish(b.readYAML())
+}
+
+func firstNonText(text []byte) int {
+	for i := 0; i < len(text); {
+		r, size := utf8.DecodeRune(text[i:])
+		if r == utf8.RuneError && size == 1 || r < ' ' && r != '\t' && r != '\n' && r != '\r' {
+			return i
+		}
+		i += size
+	}
+	return -1
+}
+
+// A builder holds what the YAML and JSON readers share.
+type builder struct {
+	origin string
+	text   []byte
+	// mistakes are those that do not stop the reading.
+	mistakes []error
+
+	// The last offset that was turned into a line and a column.
+	offset       int
+	line, column int32
+}
+
+func newBuilder(origin string, text []byte) *builder {
+	return &builder{origin: origin, text: text, line: 1, column: 1}
+}
+
+func (b *builder) finish(root *Node, err error) (*Node, error) {
+	if err != nil {
+		return nil, err
+	}
+	return root, errors.Join(b.mistakes...)
+}
+
+// placeOf must be called with offsets that do not decrease.
+func (b *builder) placeOf(offset int) Place {
+	for ; b.offset < min(offset, len(b.text)); b.offset++ {
+		if c := b.text[b.offset]; c == '\n' {
+			b.line, b.column = b.line+1, 1
+		} else if utf8.RuneStart(c) {
+			b.column++
+		}
+	}
+	return Place{Origin: b.origin, Line: b.line, Column: b.column}
+}
+
+// newChild returns an empty node that knows its path.
+func newChild(parent *Node, key string) *Node {
+	return &Node{Key: key, Place: Place{parent: parent, name: key}}
+}
+
+// settle gives n its kind and position. A collection is where its key is.
+func (n *Node) settle(kind Kind, at Place) {
+	n.Kind, n.Origin, n.Line, n.Column = kind, at.Origin, at.Line, at.Column
+	if kind == List || kind == Map || kind == Null {
+		n.Place = n.AtKey()
+	}
+}
+
+// dropRepeats keeps the first child of each key, and reports the others.
+func (b *builder) dropRepeats(n *Node) {
+	first := make(map[string]*Node)
+	kept := n.Children[:0]
+	for _, child := range n.Children {
+		if earlier, ok := first[child.Key]; ok {
+			b.mistakes = append(b.mistakes, child.AtKey().Errorf("is repeated; it is first set on line %d", earlier.AtKey().Line))
+			continue
+		}
+		first[child.Key] = child
+		kept = append(kept, child)
+	}
+	n.Children = kept
+}
+
+func tooDeep(at Place) error {
+	return &Error{
+		Origin: at.Origin, Line: int(at.Line), Column: int(at.Column),
+		Err: fmt.Errorf("nested deeper than the limit of %d levels", MaxDepth),
+	}
+}

@@ -1,0 +1,99 @@
+package document
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+)
+
+var (
+	errNotSettable = errors.New("can be set only from Go")
+	errNotWhole    = errors.New("must be a whole number")
+	errOutOfRange  = errors.New("is out of range")
+	errNotDuration = errors.New("must be a duration with its unit, such as 500ms, 10s, 1h30m or 7d")
+)
+
+// setScalar reads n by what v needs, whether or not it was quoted.
+func setScalar(v reflect.Value, n *Node) error {
+	text := strings.TrimSpace(n.Text)
+	switch {
+	case v.Kind() == reflect.String:
+		if n.Kind == List || n.Kind == Map {
+			return fmt.Errorf("must be text, not %v", n.Kind)
+		}
+		v.SetString(n.Text)
+	case v.Kind() == reflect.Bool:
+		b, err := parseBool(text)
+		if err != nil {
+			return err
+		}
+		v.SetBool(b)
+	case v.Type() == reflect.TypeFor[time.Duration]():
+		d, err := parseDuration(text)
+		if err != nil {
+			return err
+		}
+		v.SetInt(int64(d))
+	case v.CanInt(), v.CanUint():
+		return setWhole(v, text)
+	case v.CanFloat():
+		f, err := strconv.ParseFloat(text, v.Type().Bits())
+		if err != nil || math.IsNaN(f) || math.IsInf(f, 0) {
+			return errors.New("must be a number")
+		}
+		v.SetFloat(f)
+	default:
+		return errNotSettable
+	}
+	return nil
+}
+
+func parseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	default:
+		return false, errors.New("must be true or false")
+	}
+}
+
+func setWhole(v reflect.Value, text string) error {
+	// Programs write 10.0 for 10. Not so 1.000, which may mean a thousand.
+	i, err := strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 64)
+	switch {
+	case errors.Is(err, strconv.ErrSyntax):
+		return errNotWhole
+	case err == nil && v.CanInt() && !v.OverflowInt(i):
+		v.SetInt(i)
+	case err == nil && v.CanUint() && i >= 0 && !v.OverflowUint(uint64(i)):
+		v.SetUint(uint64(i))
+	default:
+		return errOutOfRange
+	}
+	return nil
+}
+
+// parseDuration is [time.ParseDuration] with whole days in front.
+func parseDuration(text string) (time.Duration, error) {
+	var days time.Duration
+	if count, rest, ok := strings.Cut(text, "d"); ok {
+		n, err := strconv.ParseUint(count, 10, 16)
+		if err != nil {
+			return 0, errNotDuration
+		}
+		if days, text = time.Duration(n)*24*time.Hour, rest; text == "" {
+			return days, nil
+		}
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || days > 0 && (d < 0 || d > math.MaxInt64-days) {
+		return 0, errNotDuration
+	}
+	return days + d, nil
+}
