@@ -1,0 +1,66 @@
+package redis
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/tocsin/tocsin/internal/redisconn"
+	"github.com/tocsin/tocsin/internal/tlsconf"
+	"github.com/tocsin/tocsin/source"
+)
+
+type (
+	// Connection says how to reach Redis: by Address, by the Addresses of a Cluster
+	// or through Sentinel, with an optional Username, Password, DB and TLS.
+	Connection = redisconn.Config
+	// Sentinel names the Master, the Sentinels' Addresses, and their own Username and Password.
+	Sentinel = redisconn.Sentinel
+	// TLS names a CAFile, a client's CertFile and KeyFile, and the ServerName to expect.
+	TLS = tlsconf.Client
+)
+
+// Config describes a [Source].
+type Config struct {
+	Connection `yaml:",inline"`
+
+	// Stream is the stream's key.
+	Stream string `yaml:"stream,omitempty" validate:"required"`
+	// Group is the consumer group. A new one starts at the oldest entry.
+	Group string `yaml:"group,omitempty" validate:"required"`
+	// Consumer is this reader's name in the group. It must be the same after a restart,
+	// and differ between readers that run at once. By default it is "tocsin-" and the
+	// engine's instance name, or else the host's name.
+	Consumer string `yaml:"consumer,omitempty"`
+	// Block is the longest that one request waits for new entries; 5s by default.
+	// It delays neither an entry nor a shutdown.
+	Block time.Duration `yaml:"block,omitempty" validate:"gte=0"`
+
+	// JSONScalars reads a field that is a JSON number, true, false or null as such,
+	// rather than as text.
+	JSONScalars bool `yaml:"json_scalars,omitempty" validate:"excluded_with=Field"`
+	// Field names the one field that holds the whole event, as JSON.
+	Field string `yaml:"field,omitempty"`
+}
+
+const (
+	defaultBlock   = 5 * time.Second
+	consumerPrefix = "tocsin-"
+	// leaseConsumer passes from one lease holder to the next, and its pending entries with it.
+	leaseConsumer = consumerPrefix + "lease-holder"
+)
+
+func (c Config) consumer(state source.State) (string, error) {
+	switch {
+	case c.Consumer != "":
+		return c.Consumer, nil
+	case state.Sole && state.Leased:
+		return leaseConsumer, nil
+	}
+	host, err := os.Hostname()
+	if err != nil && state.Instance == "" {
+		return "", fmt.Errorf("set consumer, as the host has no name: %w", err)
+	}
+	return consumerPrefix + cmp.Or(state.Instance, host), nil
+}
