@@ -1,0 +1,135 @@
+package redact
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"html"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Secrets removes known secrets from text that another party wrote, such as a
+// reply that quotes the request. The zero value knows none.
+type Secrets struct{ spellings []string }
+
+// Add notes a secret, with the ways in which a URL, JSON or HTML would spell it.
+func (s *Secrets) Add(secret string) {
+	if secret == "" {
+		return
+	}
+	quoted, _ := json.Marshal(secret) // a string always encodes
+	inJSON := string(quoted[1 : len(quoted)-1])
+	spellings := []string{
+		secret, unescape(secret), url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret),
+		inJSON, strings.ReplaceAll(inJSON, "/", `\/`), strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(secret),
+	}
+	if plain, err := url.PathUnescape(secret); err == nil {
+		spellings = append(spellings, plain)
+	}
+	slices.Sort(spellings)
+	s.spellings = append(s.spellings, slices.Compact(spellings)...)
+}
+
+// shortestPart keeps pieces such as "v1" or "true" from being blanked out of every sentence.
+const shortestPart = 6
+
+func (s *Secrets) addPart(part string) {
+	if len(part) >= shortestPart {
+		s.Add(part)
+	}
+}
+
+// AddHeader notes a header's value and the credentials inside it.
+func (s *Secrets) AddHeader(name, value string) {
+	if Header(name, value) == value {
+		s.addPart(value)
+		return
+	}
+	s.Add(value)
+	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(` ;,="`, r) }) {
+		if !strings.EqualFold(part, "Bearer") {
+			s.addPart(part)
+		}
+	}
+	scheme, credentials, _ := strings.Cut(value, " ")
+	if strings.EqualFold(scheme, "Bearer") {
+		s.Add(credentials)
+	}
+	if plain, err := base64.StdEncoding.DecodeString(credentials); err == nil && strings.EqualFold(scheme, "Basic") {
+		user, password, _ := strings.Cut(string(plain), ":")
+		s.Add(string(plain))
+		s.Add(user)
+		s.Add(password)
+	}
+}
+
+// AddTarget notes the path and query of a URL, whole and in pieces: any may be the secret.
+func (s *Secrets) AddTarget(target string) {
+	path, query, _ := strings.Cut(target, "?")
+	if path != "/" {
+		s.Add(path)
+	}
+	s.addPart(query)
+	for segment := range strings.SplitSeq(path, "/") {
+		s.addPart(segment)
+	}
+	for pair := range strings.SplitSeq(query, "&") {
+		if name, value, _ := strings.Cut(pair, "="); IsSecretName(unescape(name)) {
+			s.Add(value)
+		} else {
+			s.addPart(value)
+		}
+	}
+}
+
+// Excerpt returns the start of text as one printable line of at most limit
+// characters, free of secrets. If text was already cut short, say so: it may end
+// in the first half of one.
+func (s *Secrets) Excerpt(text string, cut bool, limit int) string {
+	const examined = 4 << 10
+	if len(text) > examined {
+		text, cut = text[:examined], true
+	}
+	words := strings.FieldsFunc(s.remove(text, cut), func(r rune) bool {
+		return r == ' ' || r == unicode.ReplacementChar || !unicode.IsPrint(r)
+	})
+	line := []rune(strings.Join(words, " "))
+	if len(line) > limit {
+		line, cut = line[:limit], true
+	}
+	if cut && len(line) > 0 {
+		line = append(line, '…')
+	}
+	return string(line)
+}
+
+// Remove returns text with every known secret hidden.
+func (s *Secrets) Remove(text string) string { return s.remove(text, false) }
+
+// remove marks every match before it replaces any, since secrets may overlap.
+func (s *Secrets) remove(text string, cut bool) string {
+	secret := make([]bool, len(text))
+	for _, spelling := range s.spellings {
+		marked := 0
+		for at := range len(text) {
+			rest := text[at:]
+			if strings.HasPrefix(rest, spelling) || cut && strings.HasPrefix(spelling, rest) {
+				for marked = max(marked, at); marked < min(at+len(spelling), len(text)); marked++ {
+					secret[marked] = true
+				}
+			}
+		}
+	}
+	var clean strings.Builder
+	for i := range len(text) {
+		switch {
+		case !secret[i]:
+			clean.WriteByte(text[i])
+		case i == 0 || !secret[i-1]:
+			clean.WriteString(Hidden)
+		}
+	}
+	return clean.String()
+}
