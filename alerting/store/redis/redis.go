@@ -1,0 +1,129 @@
+// Package redis is a store in Redis 6.2 or later, which replicas can share.
+//
+// It works with one server, Sentinel or Cluster. A commit is as durable as the
+// server makes it: see [Store.Warnings].
+package redis
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/redisconn"
+)
+
+type (
+	// Connection says how to reach one server, a Cluster, or a master that Sentinel watches.
+	Connection = redisconn.Config
+	// Sentinel says whom to ask for the current master.
+	Sentinel = redisconn.Sentinel
+)
+
+// Config says where the store is.
+type Config struct {
+	Connection `yaml:",inline"`
+	// Namespace keeps one job's keys apart from another's. Replicas share one, and
+	// engines with different rules must not. The default is "default".
+	Namespace string `yaml:"namespace,omitempty"`
+}
+
+// A Store is a [store.Store] in Redis. A context's deadline ends a call that is
+// waiting for a reply. Its cancellation does not, but such a wait is bounded.
+type Store struct {
+	client  goredis.UniversalClient
+	scripts scripts
+	// prefix starts every key. Its hash tag puts them all in one slot of a Cluster.
+	prefix string
+	name   string
+}
+
+var _ store.Store = (*Store)(nil)
+
+// New does not connect, so that a program can start while Redis is down.
+func New(cfg Config) (*Store, error) {
+	connector, err := redisconn.New(cfg.Connection)
+	if strings.ContainsAny(cfg.Namespace, "{}") {
+		err = errors.Join(err, check.Fieldf("namespace", "cannot hold { or }, which Redis reads as a hash tag"))
+	}
+	if err != nil {
+		return nil, err
+	}
+	namespace := cmp.Or(cfg.Namespace, "default")
+	return &Store{
+		client:  connector.Client(),
+		scripts: newScripts(),
+		prefix:  "tocsin:{" + namespace + "}:",
+		name:    fmt.Sprintf("%q in Redis at %s", namespace, connector),
+	}, nil
+}
+
+// The keys, which docs/stores.md describes and testdata pins.
+
+func (s *Store) leasesKey() string            { return s.prefix + "leases" }
+func (s *Store) sizesKey() string             { return s.prefix + "sizes" }
+func (s *Store) dataKey(table string) string  { return s.prefix + "data:" + table }
+func (s *Store) idsKey(table string) string   { return s.prefix + "ids:" + table }
+func (s *Store) valueKey(name string) string  { return s.prefix + "value:" + name }
+func (s *Store) seenKey(key store.Key) string { return s.prefix + "key:" + store.ID(key).String() }
+
+// milliseconds rounds up, so that only a lifetime of nothing gives zero.
+func milliseconds(d time.Duration) int64 {
+	if d <= 0 {
+		return 0
+	}
+	return int64((d-1)/time.Millisecond) + 1
+}
+
+// Claim implements [store.Store].
+func (s *Store) Claim(ctx context.Context, claims []store.Claim) ([]store.Answer, error) {
+	answers := make([]store.Answer, 0, len(claims))
+	for page := range slices.Chunk(claims, pageRecords) {
+		keys, args := make([]string, len(page)), make([]any, 0, 2*len(page))
+		for i, c := range page {
+			keys[i], args = s.seenKey(c.Key), append(args, c.Owner, milliseconds(c.For))
+		}
+		reply, err := s.run(ctx, s.scripts.claim, keys, args...).Int64Slice()
+		if err != nil {
+			return nil, err
+		}
+		for _, answer := range reply {
+			answers = append(answers, store.Answer(answer)) //nolint:gosec // 0 to 2
+		}
+	}
+	return answers, nil
+}
+
+// Acquire implements [store.Store]. Time is the server's, so replicas' clocks need not agree.
+func (s *Store) Acquire(ctx context.Context, want store.Lease, ttl time.Duration) (store.Lease, error) {
+	token, err := s.run(ctx, s.scripts.acquire, []string{s.leasesKey()},
+		want.Name, want.Holder, want.Token, max(0, ttl.Microseconds())).Uint64()
+	if err != nil {
+		return store.Lease{}, err
+	}
+	want.Token = token
+	return want, nil
+}
+
+// Release implements [store.Store].
+func (s *Store) Release(ctx context.Context, lease store.Lease) error {
+	return s.run(ctx, s.scripts.release, []string{s.leasesKey()}, lease.Name, lease.Token).Err()
+}
+
+// Shared reports true.
+func (s *Store) Shared() bool { return true }
+
+// Close ends the connections, and with them any call under way.
+func (s *Store) Close() error {
+	if err := s.client.Close(); err != nil && !errors.Is(err, goredis.ErrClosed) {
+		return s.wrap(err)
+	}
+	return nil
+}
