@@ -7,6 +7,7 @@ package event
 
 import (
 	"fmt"
+	"iter"
 	"strings"
 	"time"
 	"unsafe"
@@ -37,6 +38,8 @@ type Event struct {
 	index scanner
 	seen  memo
 	text  arena
+	// drafts are the buffers that Compose is not using.
+	drafts [][]byte
 }
 
 // Parse returns the event that data holds. See [Event.Reset].
@@ -86,6 +89,36 @@ func (e *Event) Get(p Path) Value {
 // Keep copies text into memory that e hands out in large blocks, which saves
 // an allocation for each string that an expression computes.
 func (e *Event) Keep(text []byte) string { return e.text.keep(text) }
+
+// Compose keeps, as [Event.Keep] does, what write appends to an empty buffer
+// that e reuses. Calls may nest.
+func (e *Event) Compose(write func(dst []byte) []byte) string {
+	var draft []byte
+	if last := len(e.drafts) - 1; last >= 0 {
+		draft, e.drafts = e.drafts[last], e.drafts[:last]
+	}
+	draft = write(draft[:0])
+	e.drafts = append(e.drafts, draft)
+	return e.Keep(draft)
+}
+
+// Children yields an object's members, or an array's elements with empty keys.
+// Unlike [Value.Members], it unescapes text into e's memory.
+func (e *Event) Children(v Value) iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) { v.children(&e.text, yield) }
+}
+
+// Keys yields the key of every member of every object in e, in no set order.
+func (e *Event) Keys() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := range e.index.nodes {
+			n := &e.index.nodes[i]
+			if n.keyStart > 0 && !yield(unquoted(e.index.src[n.keyStart:n.keyEnd], n.keyEscaped, &e.text)) {
+				return
+			}
+		}
+	}
+}
 
 // A Field is a named piece of text, such as a header.
 type Field struct{ Name, Value string }

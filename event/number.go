@@ -7,20 +7,32 @@ import (
 
 // Int returns v if it is a whole number that fits 64 bits, or a string that spells one.
 func (v Value) Int() (int64, bool) {
-	switch {
-	case v.form == asInt:
-		return int64(v.bits), true //nolint:gosec // see OfInt
-	case v.form == asDigits && (v.kind == Number || v.kind == String):
-		if n, ok := parseInt(v.text); ok {
-			return n, true
-		}
+	if n, ok := v.plainInt(); ok {
+		return n, true
 	}
-	// Such as 4.0 or 1e3. From 2^53 on a float may have been rounded.
 	f, ok := v.Float()
-	if !ok || f != math.Trunc(f) || math.Abs(f) >= 1<<53 {
+	switch {
+	case !ok || f != math.Trunc(f):
+		return 0, false
+	case v.form == asFloat: // from 2^53 on it may have been rounded
+		if math.Abs(f) >= 1<<53 {
+			return 0, false
+		}
+		return int64(f), true
+	default: // such as 4.0 or 1e3
+		return parseDecimal(v.text).int()
+	}
+}
+
+// plainInt returns an integer that has neither a point nor an exponent.
+func (v Value) plainInt() (int64, bool) {
+	if v.form == asDigits && (v.kind == Number || v.kind == String) {
+		return parseInt(v.text)
+	}
+	if v.form != asInt {
 		return 0, false
 	}
-	return int64(f), true
+	return int64(v.bits), true //nolint:gosec // see OfInt
 }
 
 // Float returns v if it is a number, or a string that spells one in decimal.
@@ -55,7 +67,10 @@ func parseInt(s string) (int64, bool) {
 	if negative {
 		return n, true
 	}
-	return -n, n != math.MinInt64
+	if n == math.MinInt64 {
+		return 0, false
+	}
+	return -n, true
 }
 
 // isDecimal accepts numbers as people write them, such as "+5", "007" and ".5",

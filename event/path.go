@@ -2,6 +2,7 @@ package event
 
 import (
 	"fmt"
+	"iter"
 	"strconv"
 	"strings"
 	"unicode"
@@ -100,6 +101,17 @@ func (p Path) String() string {
 		return "."
 	}
 	return p.text
+}
+
+// Keys yields the steps of p that only an object's member can satisfy.
+func (p Path) Keys() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, s := range p.steps {
+			if s.index < 0 && !yield(s.keys[0]) {
+				return
+			}
+		}
+	}
 }
 
 func endsKey(r rune) bool { return strings.ContainsRune(`.[]"'`, r) || unicode.IsSpace(r) }

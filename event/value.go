@@ -97,7 +97,7 @@ func (v Value) Len() int {
 func (v Value) Elements() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
 		if v.kind == Array {
-			v.children(func(_ string, element Value) bool { return yield(element) })
+			v.children(nil, func(_ string, element Value) bool { return yield(element) })
 		}
 	}
 }
@@ -106,17 +106,17 @@ func (v Value) Elements() iter.Seq[Value] {
 func (v Value) Members() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
 		if v.kind == Object {
-			v.children(yield)
+			v.children(nil, yield)
 		}
 	}
 }
 
-func (v Value) children(yield func(string, Value) bool) {
+func (v Value) children(a *arena, yield func(string, Value) bool) {
 	s, i := scanner{src: v.text}, 0
 	for range v.Len() {
 		var n node
 		i = s.space(s.child(s.space(i+1), 0, &n, v.kind == Object))
-		if !yield(unquoted(s.src[n.keyStart:n.keyEnd], n.keyEscaped, nil), s.valueOf(&n, nil)) {
+		if !yield(unquoted(s.src[n.keyStart:n.keyEnd], n.keyEscaped, a), s.valueOf(&n, a)) {
 			return
 		}
 	}

@@ -1,0 +1,119 @@
+package expr
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/tocsin/tocsin/event"
+)
+
+func comparisonFuncs() []*Func {
+	ordering := func(name string, lowest, highest int) *Func {
+		return Binary(name, event.Bool, func(_ *event.Event, a, b event.Value) event.Value {
+			order, ok := Compare(a, b)
+			return event.OfBool(ok && lowest <= order && order <= highest)
+		})
+	}
+	return []*Func{
+		Binary("==", event.Bool, func(e *event.Event, a, b event.Value) event.Value { return event.OfBool(Equal(e, a, b)) }).as(Equals),
+		ordering("<", -1, -1).as(Less),
+		ordering("<=", -1, 0).as(AtMost),
+		ordering(">", 1, 1).as(Greater),
+		ordering(">=", 0, 1).as(AtLeast),
+	}
+}
+
+// Compare orders two strings as text, and otherwise two numbers, one of which
+// may be spelled as text. It reports false for any other pair.
+func Compare(a, b event.Value) (order int, ok bool) {
+	if a.Kind() == event.String && b.Kind() == event.String {
+		return strings.Compare(a.Text(), b.Text()), true
+	}
+	return event.CompareNumbers(a, b)
+}
+
+// Equal reports whether a and b are the same value. Null equals only null, which
+// a missing value is. A number or boolean equals text that spells it.
+func Equal(e *event.Event, a, b event.Value) bool {
+	switch {
+	case a.Kind() == event.String && b.Kind() == event.String:
+		return a.Text() == b.Text()
+	case a.IsNull() || b.IsNull():
+		return a.IsNull() && b.IsNull()
+	case a.Kind() == event.Bool || b.Kind() == event.Bool:
+		x, okX := BoolOf(a)
+		y, okY := BoolOf(b)
+		return okX && okY && x == y
+	case a.Kind() >= event.Array:
+		return a.Kind() == b.Kind() && equalChildren(e, a, b)
+	default:
+		order, ok := event.CompareNumbers(a, b)
+		return ok && order == 0
+	}
+}
+
+type child struct {
+	key   string
+	value event.Value
+}
+
+func equalChildren(e *event.Event, a, b event.Value) bool {
+	var roomA, roomB [32]child
+	return slices.EqualFunc(comparableChildren(roomA[:0], e, a), comparableChildren(roomB[:0], e, b), func(x, y child) bool {
+		return x.key == y.key && Equal(e, x.value, y.value)
+	})
+}
+
+// comparableChildren sorts an object's members, keeping the last of a repeated key.
+func comparableChildren(dst []child, e *event.Event, v event.Value) []child {
+	for key, value := range e.Children(v) {
+		dst = append(dst, child{key, value})
+	}
+	if v.Kind() == event.Array {
+		return dst
+	}
+	slices.Reverse(dst)
+	slices.SortStableFunc(dst, func(x, y child) int { return strings.Compare(x.key, y.key) })
+	return slices.CompactFunc(dst, func(x, y child) bool { return x.key == y.key })
+}
+
+// Hash returns a number that [Equal] values share.
+func Hash(e *event.Event, v event.Value) uint64 {
+	const prime = 0x100000001b3
+	if b, ok := BoolOf(v); ok {
+		v = event.OfBool(b)
+	}
+	f, isNumber := v.Float()
+	switch {
+	case isNumber && math.Abs(f) >= 1<<53:
+		// Long identifiers share a float with their neighbours, so add the digits.
+		hash, weight := math.Float64bits(f), uint64(1)
+		text, _ := TextOf(e, v)
+		for _, c := range []byte(strings.TrimLeft(text, "+-0.")) {
+			if c == 'e' || c == 'E' {
+				break
+			}
+			if c != '.' {
+				hash, weight = hash+uint64(c-'0')*weight, weight*prime
+			}
+		}
+		return hash
+	case isNumber && f == 0: // of either sign
+		return 0
+	case isNumber:
+		return math.Float64bits(f)
+	case v.Kind() >= event.Array:
+		var hash uint64
+		if v.Kind() == event.Array {
+			for _, element := range e.Children(v) {
+				hash = hash*prime + Hash(e, element)
+			}
+		}
+		return hash + uint64(v.Kind())
+	default:
+		return xxhash.Sum64String(v.Text())
+	}
+}

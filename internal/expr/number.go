@@ -1,0 +1,190 @@
+package expr
+
+import (
+	"math"
+	"strings"
+
+	"github.com/tocsin/tocsin/event"
+)
+
+func numberFuncs() []*Func {
+	return []*Func{
+		Binary("+", event.Number, add),
+		Binary("-", event.Number, subtract),
+		Binary("*", event.Number, multiply),
+		Binary("/", event.Number, divide),
+		Binary("%", event.Number, modulo),
+		Unary("number", event.Number, func(_ *event.Event, v event.Value) event.Value { return NumberOf(v) }),
+		Unary("abs", event.Number, func(e *event.Event, v event.Value) event.Value {
+			if f, _ := v.Float(); f < 0 {
+				return subtract(e, event.OfInt(0), v)
+			}
+			return NumberOf(v)
+		}),
+		rounding("int", math.Trunc),
+		rounding("floor", math.Floor),
+		rounding("ceil", math.Ceil),
+		Fixed("round", 1, 2, event.Number, round),
+		reduction("sum", event.OfInt(0), add),
+		reduction("min", event.OfNull(), extreme(-1)),
+		reduction("max", event.OfNull(), extreme(1)),
+	}
+}
+
+// NumberOf returns the number that v is or spells, with all of its digits, or null.
+func NumberOf(v event.Value) event.Value {
+	if v.Kind() == event.Number {
+		return v
+	}
+	if n, ok := v.Int(); ok {
+		return event.OfInt(n)
+	}
+	if _, ok := v.Float(); !ok {
+		return event.OfNull()
+	}
+	number, err := event.OfJSON(v.Text())
+	if err != nil {
+		number, _ = event.OfJSON(respell(v.Text()))
+	}
+	return number
+}
+
+// respell writes a decimal such as "+05." or ".5" as JSON requires.
+func respell(decimal string) string {
+	unsigned := strings.TrimLeft(decimal, "+-")
+	sign := strings.TrimPrefix(decimal[:len(decimal)-len(unsigned)], "+")
+	digits := strings.Replace(strings.ToLower(strings.TrimLeft(unsigned, "0")), ".e", "e", 1)
+	if digits == "" || digits[0] == '.' || digits[0] == 'e' {
+		digits = "0" + digits
+	}
+	return sign + strings.TrimSuffix(digits, ".")
+}
+
+// Arithmetic returns an operator that uses exact while both operands are 64-bit
+// integers and it reports success, and otherwise approximate. An operand that is
+// not a number, or a result that is not finite, gives null.
+func Arithmetic(exact func(x, y int64) (int64, bool), approximate func(x, y float64) float64) func(*event.Event, event.Value, event.Value) event.Value {
+	return func(_ *event.Event, a, b event.Value) event.Value {
+		if x, ok := a.Int(); ok {
+			if y, ok := b.Int(); ok {
+				if n, ok := exact(x, y); ok {
+					return event.OfInt(n)
+				}
+			}
+		}
+		x, okX := a.Float()
+		y, okY := b.Float()
+		if !okX || !okY {
+			return event.OfNull()
+		}
+		return finite(approximate(x, y))
+	}
+}
+
+var (
+	add = Arithmetic(
+		func(x, y int64) (int64, bool) { return x + y, (x+y > x) == (y > 0) },
+		func(x, y float64) float64 { return x + y })
+	subtract = Arithmetic(
+		func(x, y int64) (int64, bool) { return x - y, (x-y < x) == (y > 0) },
+		func(x, y float64) float64 { return x - y })
+	multiply = Arithmetic(
+		func(x, y int64) (int64, bool) { return x * y, y == 0 || x*y/y == x && !quotientOverflows(x, y) },
+		func(x, y float64) float64 { return x * y })
+	divide = Arithmetic(
+		func(x, y int64) (int64, bool) {
+			if y == 0 || quotientOverflows(x, y) {
+				return 0, false
+			}
+			return x / y, x%y == 0
+		},
+		func(x, y float64) float64 { return x / y })
+	modulo = Arithmetic(
+		func(x, y int64) (int64, bool) {
+			if y == 0 {
+				return 0, false
+			}
+			return signedLike(x%y, y), true
+		},
+		func(x, y float64) float64 { return signedLike(math.Mod(x, y), y) })
+)
+
+func quotientOverflows(x, y int64) bool { return x == math.MinInt64 && y == -1 }
+
+// signedLike gives a remainder the sign of its divisor.
+func signedLike[T int64 | float64](remainder, divisor T) T {
+	if remainder != 0 && (remainder < 0) != (divisor < 0) {
+		return remainder + divisor
+	}
+	return remainder
+}
+
+func finite(f float64) event.Value {
+	switch {
+	case math.IsNaN(f) || math.IsInf(f, 0):
+		return event.OfNull()
+	case f == 0: // never "-0"
+		return event.OfInt(0)
+	default:
+		return event.OfFloat(f)
+	}
+}
+
+func rounding(name string, to func(float64) float64) *Func {
+	return Unary(name, event.Number, func(_ *event.Event, v event.Value) event.Value { return roundWith(v, 1, to) })
+}
+
+func roundWith(v event.Value, scale float64, to func(float64) float64) event.Value {
+	f, ok := v.Float()
+	if !ok || scale >= 1 && math.Abs(f*scale) >= 1<<53 { // a float has nothing left to round
+		return NumberOf(v)
+	}
+	return finite(to(f*scale) / scale)
+}
+
+func round(_ *event.Event, args Args) (event.Value, error) {
+	places, ok := args[1].Int()
+	if !ok && args[1].Kind() != event.Missing {
+		return event.OfNull(), nil
+	}
+	return roundWith(args[0], math.Pow(10, float64(places)), math.Round), nil
+}
+
+func extreme(direction int) func(*event.Event, event.Value, event.Value) event.Value {
+	return func(_ *event.Event, best, v event.Value) event.Value {
+		if order, ok := event.CompareNumbers(v, best); !ok || order == direction {
+			return v
+		}
+		return best
+	}
+}
+
+// reduction combines the numbers among its arguments and their elements.
+func reduction(name string, initial event.Value, combine func(e *event.Event, result, next event.Value) event.Value) *Func {
+	step := func(e *event.Event, result, v event.Value) event.Value {
+		if v = NumberOf(v); v.IsNull() {
+			return result
+		}
+		return combine(e, result, v)
+	}
+	return &Func{Name: name, MinArgs: 1, MaxArgs: Many, Result: event.Number, Build: func(call *Node) (Evaluator, error) {
+		return fold(call.Args, initial, step), nil
+	}}
+}
+
+func fold(args []*Node, initial event.Value, step func(e *event.Event, result, next event.Value) event.Value) Evaluator {
+	return func(e *event.Event) (event.Value, error) {
+		result := initial
+		for _, arg := range args {
+			v, err := arg.Eval(e)
+			if err != nil {
+				return v, err
+			}
+			result = step(e, result, v)
+			for _, element := range e.Children(v) {
+				result = step(e, result, element)
+			}
+		}
+		return result, nil
+	}
+}

@@ -1,0 +1,64 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"strings"
+
+	"github.com/tocsin/tocsin/event"
+)
+
+// maxPattern limits a regular expression, which may come from an event.
+const maxPattern = 16 << 10
+
+func regexpFuncs() []*Func {
+	return []*Func{
+		patternFunc("matches", event.OfBool(false), event.Bool, func(re *regexp.Regexp, text string) event.Value {
+			return event.OfBool(re.MatchString(text))
+		}).as(Matches),
+		patternFunc("extract", event.OfNull(), event.String, func(re *regexp.Regexp, text string) event.Value {
+			groups := re.FindStringSubmatch(text)
+			if groups == nil {
+				return event.OfNull()
+			}
+			return event.OfString(groups[min(1, len(groups)-1)])
+		}),
+	}
+}
+
+// patternFunc takes text and a regular expression, and gives otherwise if either is not text.
+func patternFunc(name string, otherwise event.Value, result event.Kind, f func(*regexp.Regexp, string) event.Value) *Func {
+	return &Func{Name: name, MinArgs: 2, MaxArgs: 2, Result: result, Build: func(call *Node) (Evaluator, error) {
+		pattern, err := prepare(call, 1, compilePattern)
+		return applyAll(call.Args, func(e *event.Event, args Args) (event.Value, error) {
+			text, ok := TextOf(e, args[0])
+			if !ok || args[1].Kind() != event.String {
+				return otherwise, nil
+			}
+			re, err := pattern(args[1].Text())
+			if err != nil {
+				return event.Value{}, err
+			}
+			return f(re, text), nil
+		}), err
+	}}
+}
+
+func compilePattern(pattern string) (*regexp.Regexp, error) {
+	if len(pattern) > maxPattern {
+		return nil, fmt.Errorf("the regular expression is %d bytes, over the limit of %d", len(pattern), maxPattern)
+	}
+	re, err := regexp.Compile(pattern)
+	mistake, ok := errors.AsType[*syntax.Error](err)
+	if !ok {
+		return re, err
+	}
+	for _, opening := range []string{"(?=", "(?!", "(?<=", "(?<!"} {
+		if strings.HasPrefix(mistake.Expr, opening) {
+			return nil, fmt.Errorf("regular expressions here have no %s...); test that part in a clause of its own", opening)
+		}
+	}
+	return nil, fmt.Errorf("bad regular expression: %s in `%.60s`", mistake.Code, mistake.Expr)
+}

@@ -1,0 +1,152 @@
+package expr
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tocsin/tocsin/event"
+)
+
+func textFuncs() []*Func {
+	return []*Func{
+		MapRunes("lower", unicode.ToLower),
+		MapRunes("upper", unicode.ToUpper),
+		transform("trim", func(_ *event.Event, text string) string { return strings.TrimSpace(text) }),
+		Unary("string", event.String, func(e *event.Event, v event.Value) event.Value {
+			if v.IsNull() {
+				return event.OfNull()
+			}
+			text, _ := TextOf(e, v)
+			return event.OfString(text)
+		}),
+		textTest("starts_with", strings.HasPrefix).as(StartsWith),
+		textTest("ends_with", strings.HasSuffix).as(EndsWith),
+		Binary("concat", event.String, concat),
+		Binary("add_or_concat", event.Missing, func(e *event.Event, a, b event.Value) event.Value {
+			if sum := add(e, a, b); !sum.IsNull() || a.Kind() != event.String && b.Kind() != event.String {
+				return sum
+			}
+			return concat(e, a, b)
+		}),
+		Fixed("replace", 3, 3, event.String, replace),
+		Fixed("substring", 2, 3, event.String, substring),
+	}
+}
+
+// TextOf returns v's text, and whether v is a string, number or boolean.
+func TextOf(e *event.Event, v event.Value) (string, bool) {
+	if v.Kind() == event.Number {
+		var room [32]byte
+		return e.Keep(v.AppendText(room[:0])), true
+	}
+	return v.Text(), v.Kind() == event.String || v.Kind() == event.Bool
+}
+
+func transform(name string, f func(*event.Event, string) string) *Func {
+	return Unary(name, event.String, func(e *event.Event, v event.Value) event.Value {
+		text, ok := TextOf(e, v)
+		if !ok {
+			return event.OfNull()
+		}
+		return event.OfString(f(e, text))
+	})
+}
+
+// MapRunes returns a function that replaces each character of its argument.
+func MapRunes(name string, to func(rune) rune) *Func {
+	return transform(name, func(e *event.Event, text string) string {
+		first := strings.IndexFunc(text, func(r rune) bool { return to(r) != r })
+		if first < 0 {
+			return text
+		}
+		return e.Compose(func(dst []byte) []byte {
+			dst = append(dst, text[:first]...)
+			for _, r := range text[first:] {
+				dst = utf8.AppendRune(dst, to(r))
+			}
+			return dst
+		})
+	})
+}
+
+// textTest passes if its first argument passes with the second, or with any
+// element of the second.
+func textTest(name string, f func(text, part string) bool) *Func {
+	return Binary(name, event.Bool, func(e *event.Event, a, b event.Value) event.Value {
+		text, ok := TextOf(e, a)
+		if !ok {
+			return event.OfBool(false)
+		}
+		if b.Kind() != event.Array {
+			part, ok := TextOf(e, b)
+			return event.OfBool(ok && f(text, part))
+		}
+		for _, element := range e.Children(b) {
+			if part, ok := TextOf(e, element); ok && f(text, part) {
+				return event.OfBool(true)
+			}
+		}
+		return event.OfBool(false)
+	})
+}
+
+func concat(e *event.Event, a, b event.Value) event.Value {
+	left, okLeft := TextOf(e, a)
+	right, okRight := TextOf(e, b)
+	if !okLeft || !okRight || len(left)+len(right) > event.MaxSize {
+		return event.OfNull()
+	}
+	return event.OfString(e.Compose(func(dst []byte) []byte { return append(append(dst, left...), right...) }))
+}
+
+func replace(e *event.Event, args Args) (event.Value, error) {
+	text, okText := TextOf(e, args[0])
+	old, okOld := TextOf(e, args[1])
+	with, okWith := TextOf(e, args[2])
+	switch count := strings.Count(text, old); {
+	case !okText || !okOld || !okWith:
+		return event.OfNull(), nil
+	case old == "" || count == 0:
+		return event.OfString(text), nil
+	case int64(count)*int64(len(with)-len(old)) > int64(event.MaxSize-len(text)):
+		return event.OfNull(), nil
+	}
+	return event.OfString(e.Compose(func(dst []byte) []byte {
+		for {
+			before, after, found := strings.Cut(text, old)
+			if dst = append(dst, before...); !found {
+				return dst
+			}
+			dst, text = append(dst, with...), after
+		}
+	})), nil
+}
+
+func substring(e *event.Event, args Args) (event.Value, error) {
+	text, okText := TextOf(e, args[0])
+	start, okStart := args[1].Int()
+	end, okEnd := args[2].Int()
+	if args[2].Kind() == event.Missing {
+		end, okEnd = int64(len(text)), true
+	}
+	if !okText || !okStart || !okEnd {
+		return event.OfNull(), nil
+	}
+	from := byteOffset(text, start)
+	return event.OfString(text[from:max(from, byteOffset(text, end))]), nil
+}
+
+// byteOffset finds a character, counting from the end if its index is negative.
+func byteOffset(text string, index int64) int {
+	if index < 0 {
+		index += int64(utf8.RuneCountInString(text))
+	}
+	for offset := range text {
+		if index <= 0 {
+			return offset
+		}
+		index--
+	}
+	return len(text)
+}

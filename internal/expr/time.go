@@ -1,0 +1,141 @@
+package expr
+
+import (
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/tocsin/tocsin/event"
+)
+
+// Instants and durations are numbers of seconds, so that arithmetic works on them.
+func timeFuncs() []*Func {
+	now := Fixed("now", 0, 0, event.Number, func(e *event.Event, _ Args) (event.Value, error) { return OfTime(present(e)), nil })
+	age := instantFunc("age", func(e *event.Event, t time.Time) event.Value {
+		now := present(e)
+		return seconds(now.Unix()-t.Unix(), int64(now.Nanosecond()-t.Nanosecond()))
+	})
+	now.Effects, age.Effects = Varies, Varies
+	part := func(name string, of func(time.Time) int) *Func {
+		return calendarFunc(name, 1, event.Number, func(_ *event.Event, t time.Time, _ Args) event.Value { return event.OfInt(int64(of(t))) })
+	}
+	return []*Func{
+		now, age,
+		instantFunc("time", func(_ *event.Event, t time.Time) event.Value { return OfTime(t) }),
+		{Name: "duration", MinArgs: 1, MaxArgs: 1, Result: event.Number, Build: buildDuration},
+		part("year", time.Time.Year),
+		part("month", func(t time.Time) int { return int(t.Month()) }),
+		part("day", time.Time.Day),
+		part("hour", time.Time.Hour),
+		part("minute", time.Time.Minute),
+		part("weekday", func(t time.Time) int { return (int(t.Weekday())+6)%7 + 1 }),
+		calendarFunc("format_time", 2, event.String, func(e *event.Event, t time.Time, args Args) event.Value {
+			return event.OfString(e.Compose(func(dst []byte) []byte { return t.AppendFormat(dst, args[1].Text()) }))
+		}),
+		calendarFunc("iso_time", 1, event.String, func(e *event.Event, t time.Time, _ Args) event.Value {
+			return event.OfString(e.Compose(func(dst []byte) []byte { return t.AppendFormat(dst, time.RFC3339Nano) }))
+		}),
+	}
+}
+
+// OfTime returns t as seconds since 1970.
+func OfTime(t time.Time) event.Value { return seconds(t.Unix(), int64(t.Nanosecond())) }
+
+func seconds(whole, nanos int64) event.Value {
+	if nanos == 0 {
+		return event.OfInt(whole)
+	}
+	return event.OfFloat(float64(whole) + float64(nanos)/1e9)
+}
+
+func present(e *event.Event) time.Time {
+	if e.Received.IsZero() {
+		return time.Now()
+	}
+	return e.Received
+}
+
+// instantOf also reads a bare date, as its midnight in UTC.
+func instantOf(v event.Value) (time.Time, bool) {
+	t, ok := v.Time()
+	if ok || v.Kind() != event.String || len(v.Text()) != len(time.DateOnly) {
+		return t, ok
+	}
+	t, err := time.Parse(time.DateOnly, v.Text())
+	return t, err == nil
+}
+
+func checkInstant(arg *Node) error {
+	if _, ok := instantOf(arg.Value); arg.IsConstant() && !ok {
+		return Errorf(arg.Offset, "%s is not a time; write one such as '2030-01-31T09:00:00Z' or '2030-01-31'", arg.Value)
+	}
+	return nil
+}
+
+func instantFunc(name string, f func(*event.Event, time.Time) event.Value) *Func {
+	return &Func{Name: name, MinArgs: 1, MaxArgs: 1, Result: event.Number, Build: func(call *Node) (Evaluator, error) {
+		return apply(call.Args[0], func(e *event.Event, v event.Value) event.Value {
+			if t, ok := instantOf(v); ok {
+				return f(e, t)
+			}
+			return event.OfNull()
+		}), checkInstant(call.Args[0])
+	}}
+}
+
+// calendarFunc takes an instant first and, after its required arguments, a time zone.
+func calendarFunc(name string, required int, result event.Kind, f func(*event.Event, time.Time, Args) event.Value) *Func {
+	return &Func{Name: name, MinArgs: required, MaxArgs: required + 1, Result: result, Build: func(call *Node) (_ Evaluator, err error) {
+		zoneOf := func(string) (*time.Location, error) { return time.UTC, nil }
+		if len(call.Args) > required {
+			if zoneOf, err = prepare(call, required, loadZone); err != nil {
+				return nil, err
+			}
+		}
+		return applyAll(call.Args, func(e *event.Event, args Args) (event.Value, error) {
+			t, ok := instantOf(args[0])
+			if !ok {
+				return event.OfNull(), nil
+			}
+			zone, err := zoneOf(args[required].Text())
+			if err != nil {
+				return event.Value{}, err
+			}
+			return f(e, t.In(zone), args), nil
+		}), checkInstant(call.Args[0])
+	}}
+}
+
+func loadZone(name string) (*time.Location, error) {
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		return nil, fmt.Errorf("unknown time zone %.60q; write a name such as 'Europe/Paris', and see that tzdata is installed", name)
+	}
+	return zone, nil
+}
+
+func buildDuration(call *Node) (Evaluator, error) {
+	parse, err := prepare(call, 0, parseDuration)
+	return applyAll(call.Args, func(_ *event.Event, args Args) (event.Value, error) {
+		if args[0].IsNull() {
+			return event.OfNull(), nil
+		}
+		return parse(args[0].Text())
+	}), err
+}
+
+var leadingDays = regexp.MustCompile(`^(\d+(?:\.\d+)?)d(\d.*)?$`)
+
+// parseDuration adds days to Go's durations.
+func parseDuration(text string) (event.Value, error) {
+	days, rest := 0.0, text
+	if parts := leadingDays.FindStringSubmatch(text); parts != nil {
+		days, _ = event.OfString(parts[1]).Float()
+		rest = "0" + parts[2]
+	}
+	d, err := time.ParseDuration(rest)
+	if err != nil {
+		return event.Value{}, fmt.Errorf("%.60q is not a duration; write one such as '90s', '1h30m' or '7d'", text)
+	}
+	return finite(days*24*60*60 + d.Seconds()), nil
+}
