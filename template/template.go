@@ -1,0 +1,177 @@
+// Package template renders the parts of a notification from an event.
+//
+// A template is text with values in it, written as __stream__:path or as
+// {{ expression }} in the language of package condition. Each constructor knows
+// where its result is going and escapes values for that place, so that text from
+// an event stays text. To write either marker itself, quote it: {{ '{{' }}.
+//
+// The templates built here are safe for concurrent use, allocate nothing while
+// dst has room, and have a String method that returns their source.
+package template
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/dsl"
+)
+
+// A Templater renders one part of a notification.
+//
+// The engine looks for three more methods. String identifies the template across
+// restarts, ContentType gives a body's media type, and FixedHost promises that no
+// event can change a URL's scheme, host or port.
+type Templater interface {
+	// Render appends to dst and returns the result. It is called concurrently and
+	// must not keep e or dst. An error makes a dead letter, but see [ErrMissing].
+	Render(dst []byte, e *event.Event) ([]byte, error)
+}
+
+// Func lets a plain function be a [Templater].
+type Func func(dst []byte, e *event.Event) ([]byte, error)
+
+// Render calls f.
+func (f Func) Render(dst []byte, e *event.Event) ([]byte, error) { return f(dst, e) }
+
+// Functions are what a host adds to the expression language, by name.
+type Functions = dsl.Functions
+
+// ErrMissing is wrapped by the error for a value that is null or not in the
+// event. The engine leaves out a header or argument that reports it.
+var ErrMissing = errors.New("the event has no value")
+
+// Text returns a template of plain text, in which a missing value is empty and
+// an array or object is compact JSON.
+func Text(src string, funcs ...Functions) (Templater, error) {
+	b := newBuilder(funcs)
+	b.embed(src, asText)
+	return b.template(src)
+}
+
+// Field returns the template of a header or argument. It is like [Text], but
+// reports [ErrMissing] if any of its values is null or missing.
+func Field(src string, funcs ...Functions) (Templater, error) {
+	b := newBuilder(funcs)
+	for _, p := range b.split(src) {
+		b.piece(p, required(p, asText))
+	}
+	return b.template(src)
+}
+
+// Empty returns a template that renders nothing.
+func Empty() Templater { return &compiled{} }
+
+// Must returns t, for a template written in the program. It panics if err is not nil.
+func Must(t Templater, err error) Templater {
+	if err != nil {
+		panic(err)
+	}
+	return t
+}
+
+// A compiled template is a list of steps, each of which appends its part.
+type compiled struct {
+	source string
+	steps  []Func
+}
+
+func (t *compiled) Render(dst []byte, e *event.Event) (out []byte, err error) {
+	out = dst
+	for _, step := range t.steps {
+		if out, err = step(out, e); err != nil {
+			return dst, err
+		}
+	}
+	return out, nil
+}
+
+func (t *compiled) String() string { return t.source }
+
+// A builder collects a template's steps, and every mistake on the way.
+type builder struct {
+	funcs   Functions
+	steps   []Func
+	pending []byte // literal text that is not a step yet
+	errs    []error
+}
+
+func newBuilder(funcs []Functions) *builder {
+	b := &builder{funcs: Functions{}}
+	for _, more := range funcs {
+		maps.Copy(b.funcs, more)
+	}
+	return b
+}
+
+func (b *builder) failf(format string, args ...any) {
+	b.errs = append(b.errs, fmt.Errorf(format, args...))
+}
+
+func (b *builder) split(src string) []piece {
+	pieces, err := split(src)
+	if err != nil {
+		b.errs = append(b.errs, err)
+	}
+	return pieces
+}
+
+func (b *builder) literal(text string) { b.pending = append(b.pending, text...) }
+
+func (b *builder) flush() {
+	if text := string(b.pending); text != "" {
+		b.steps = append(b.steps, func(dst []byte, _ *event.Event) ([]byte, error) { return append(dst, text...), nil })
+		b.pending = b.pending[:0]
+	}
+}
+
+// embed adds src, writing all its values in one way.
+func (b *builder) embed(src string, write writer) {
+	for _, p := range b.split(src) {
+		b.piece(p, write)
+	}
+}
+
+// piece adds literal text as it is, and a value through write.
+func (b *builder) piece(p piece, write writer) {
+	if p.kind == literal {
+		b.literal(p.text)
+		return
+	}
+	step, err := p.compile(b.funcs, write)
+	if err != nil {
+		b.errs = append(b.errs, err)
+		return
+	}
+	b.flush()
+	b.steps = append(b.steps, step)
+}
+
+// rewritten adds what build adds, and has rewrite change that part once it is rendered.
+func (b *builder) rewritten(rewrite func(dst []byte, from int) []byte, build func()) {
+	b.flush()
+	outer := b.steps
+	b.steps = nil
+	build()
+	b.flush()
+	inner := &compiled{steps: b.steps}
+	b.steps = outer
+	b.steps = append(b.steps, func(dst []byte, e *event.Event) ([]byte, error) {
+		out, err := inner.Render(dst, e)
+		return rewrite(out, len(dst)), err
+	})
+}
+
+func (b *builder) finish(src string) (compiled, error) {
+	b.flush()
+	return compiled{source: src, steps: b.steps}, errors.Join(b.errs...)
+}
+
+func (b *builder) template(src string) (Templater, error) {
+	t, err := b.finish(src)
+	if err != nil {
+		return nil, err
+	}
+	return &t, nil
+}
