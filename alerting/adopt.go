@@ -1,0 +1,155 @@
+package alerting
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/tocsin/tocsin/alerting/store"
+)
+
+// adopt takes over the queues whose lease nobody holds: those of a replica that
+// is gone, and the one in which replays are left.
+func (s *shift) adopt(ctx context.Context, c census) error {
+	for owner, queues := range c.queues {
+		if owner == s.lease.Name {
+			continue
+		}
+		// Under the instance's plain name, this would take the lease of its other post.
+		lease, err := s.cfg.Store.Acquire(ctx, store.Lease{Name: owner, Holder: s.cfg.Instance + " adopting"}, leaseTime)
+		if errors.Is(err, store.ErrHeld) {
+			continue
+		}
+		if err == nil {
+			err = s.empty(ctx, queues, lease)
+			_ = s.cfg.Store.Release(ctx, lease) // or else it lapses
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *shift) empty(ctx context.Context, queues []store.Queue, lease store.Lease) error {
+	moved := 0
+	for _, q := range queues {
+		err := s.scan(ctx, q.Table(), func(records []store.Record) error {
+			_, _ = s.cfg.Store.Acquire(ctx, lease, leaseTime) // the commit's fence is the real check
+			moved += len(records)
+			return s.move(ctx, q, records, lease)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	s.log.Info("took over waiting deliveries", "from", lease.Name, "deliveries", moved)
+	return nil
+}
+
+// move puts each record where the configuration now says that it belongs: in one
+// of this shift's queues, or among the dead letters.
+func (s *shift) move(ctx context.Context, from store.Queue, records []store.Record, lease store.Lease) error {
+	if len(records) == 0 {
+		return nil
+	}
+	now, r := time.Now(), router{plan: s.plan}
+	b := store.Batch{Fences: []store.Lease{s.lease, lease}}
+	var arrivals []*delivery
+	for _, record := range records {
+		s.ids.Follow(record.ID)
+		b.Delete(from.Table(), record.ID)
+		deliveries, err := s.reroute(ctx, &r, from, record, now)
+		if err != nil {
+			return err
+		}
+		for _, d := range deliveries {
+			if d.reason != "" {
+				b.Writes = append(b.Writes, s.deadLetter(d, now).Writes...)
+				continue
+			}
+			data := d.encode()
+			d.size, arrivals = int64(len(data)), append(arrivals, d)
+			b.Put(s.tableOf(destinationKey{d.action.outlet, d.host}), d.ID, data)
+		}
+	}
+	// A failed commit may yet have been applied, so giving up would strand its records.
+	if err := s.insist(ctx, func() error { return s.cfg.Store.Commit(ctx, &b) }); err != nil {
+		return err
+	}
+	if s.moved.Add(1); !s.retrying.Load() {
+		return nil // resume reads them from their queues
+	}
+	for _, d := range arrivals {
+		q := s.lock(destinationKey{d.action.outlet, d.host})
+		q.index(&d.Delivery, int(d.size), now)
+		q.kick(time.Now())
+		q.mu.Unlock()
+	}
+	return nil
+}
+
+// reroute returns what becomes of a record under the rules of today.
+func (s *shift) reroute(ctx context.Context, r *router, from store.Queue, record store.Record, now time.Time) ([]*delivery, error) {
+	stored, err := store.DecodeDelivery(record.Data)
+	if err != nil {
+		return []*delivery{damaged(record, err)}, nil
+	}
+	if from != store.ReplayQueue() {
+		return []*delivery{r.restore(stored)}, nil
+	}
+	deliveries := r.replay(stored)
+	for i, d := range deliveries {
+		if d.ID = stored.ID; i > 0 {
+			d.ID = s.ids.Next(now)
+		}
+		if d.reason != "" {
+			continue
+		}
+		d.Deadline = now.Add(d.action.giveUpIn)
+		if d.OrderKey == "" || d.Forced {
+			continue
+		}
+		// The replay checked this too, but that may have been long ago.
+		if mark, err := s.cfg.Store.Value(ctx, store.SupersededMark(d.ID)); err != nil {
+			return nil, err
+		} else if mark != nil {
+			d.giveUp(store.Superseded, errSuperseded)
+		}
+	}
+	return deliveries, nil
+}
+
+// replay takes a dead letter up again at the step where it was given up.
+func (r *router) replay(stored store.Delivery) (deliveries []*delivery) {
+	origin := originOf(&stored)
+	switch redirected := stored.Action != "" && stored.Fingerprint == ""; {
+	case redirected:
+		var actions []*action
+		if a := r.plan.byID[stored.Action]; a != nil {
+			actions = append(actions, a)
+		} else if rule := r.plan.byRule[stored.Action]; rule != nil {
+			actions = rule.actions
+		}
+		if len(actions) == 0 || r.read(&origin) != nil {
+			break
+		}
+		for _, a := range actions {
+			deliveries = append(deliveries, r.newDelivery(a, &origin))
+		}
+		return deliveries
+	case stored.Action == "": // it was unreadable, or a rule's condition failed on it
+		if s := r.plan.streams[origin.Stream]; stored.Rule != "" &&
+			(s == nil || !slices.ContainsFunc(s.rules, func(rule *rule) bool { return rule.name == stored.Rule })) {
+			break
+		}
+		for _, v := range r.route(&origin) {
+			if stored.Rule == "" || v.rule == nil || v.rule.name == stored.Rule {
+				deliveries = append(deliveries, v.delivery)
+			}
+		}
+		return deliveries
+	}
+	return []*delivery{r.restore(stored)}
+}

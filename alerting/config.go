@@ -1,0 +1,117 @@
+package alerting
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/expiry"
+	"github.com/tocsin/tocsin/sink"
+	"github.com/tocsin/tocsin/source"
+	"github.com/tocsin/tocsin/template"
+)
+
+// Config is what an [Engine] is made of. A zero number or duration takes its default.
+type Config struct {
+	// Store keeps failed deliveries and dead letters. It is required, so that
+	// memory, which forgets them, is never chosen by accident. The host closes it.
+	Store store.Store `yaml:"store" validate:"required"`
+	// Sources and Sinks are the drivers, by name. [Engine.Run] closes those that
+	// are an [io.Closer]. A source's events form the stream of the same name.
+	Sources map[string]source.Source `yaml:"sources"`
+	Sinks   map[string]sink.Sink     `yaml:"sinks"`
+	// Streams names any further streams that sources put their messages in.
+	Streams []string `yaml:"streams"`
+	Rules   []Rule   `yaml:"rules" validate:"dive"`
+
+	// Limits overrides, by a sink's name, what that sink or the engine would choose.
+	Limits map[string]Limits `yaml:"limits" validate:"dive"`
+	// Capacity bounds memory and the Store.
+	Capacity Capacity `yaml:"capacity"`
+
+	// Instance tells this engine from its replicas. If it is the same after a
+	// restart, the engine resumes its work at once rather than after a timeout.
+	// No two running engines may share one. The default is random.
+	Instance string `yaml:"instance"`
+	// DrainTimeout is how long a shutdown waits for deliveries under way. The default is 10 s.
+	DrainTimeout time.Duration `yaml:"drain_timeout" validate:"gte=0"`
+	// Logger defaults to [slog.Default].
+	Logger *slog.Logger `yaml:"-" validate:"-"`
+}
+
+// A Rule sends notifications for the events of a stream that match.
+type Rule struct {
+	// Name lets waiting deliveries find the rule after it is edited. Without one,
+	// they go by its stream, condition, method and URL.
+	Name string `yaml:"name"`
+	// From names the stream.
+	From string `yaml:"from" validate:"required"`
+	// When picks the events. Nil matches them all.
+	When condition.Matcher `yaml:"when" validate:"-"`
+	// Expire says when an event is too old to tell anyone about. Nil is never.
+	Expire *expiry.Policy `yaml:"expire" validate:"-"`
+	// Send lists the actions, each of which is delivered and retried by itself.
+	Send []Action `yaml:"send" validate:"min=1,dive"`
+}
+
+// An Action is a notification's templates, its sink and its retry policy.
+type Action struct {
+	// Name tells a rule's actions apart after an edit. The default is To.
+	Name string `yaml:"name"`
+	// To names the sink.
+	To string `yaml:"to" validate:"required"`
+
+	// Method and URL override the sink's own. See [template.URL].
+	Method string             `yaml:"method"`
+	URL    template.Templater `yaml:"url" validate:"-"`
+	// Args and Headers are rendered by name. One whose template reports
+	// [template.ErrMissing] is left out. See [template.Field].
+	Args    map[string]template.Templater `yaml:"args"`
+	Headers map[string]template.Templater `yaml:"headers"`
+	// Body defaults to the event itself. [template.Empty] sends none.
+	Body template.Templater `yaml:"body" validate:"-"`
+
+	// OrderBy renders a key. One destination gets the notifications that share a
+	// key one at a time, in the order of their events.
+	OrderBy template.Templater `yaml:"order_by" validate:"-"`
+	Retry   Retry              `yaml:"retry"`
+}
+
+// Retry says how a failed delivery is tried again.
+type Retry struct {
+	// Attempts is the most tries, the first included. The default is no limit.
+	Attempts int `yaml:"attempts,omitempty" validate:"gte=0"`
+	// For is how long to keep trying, unless the event expires first. The default is 24 h.
+	For time.Duration `yaml:"for,omitempty" validate:"gte=0"`
+	// Wait is the first pause, which doubles up to MaxWait. Each is shortened at
+	// random by up to half. The defaults are 500 ms and 5 min.
+	Wait    time.Duration `yaml:"wait,omitempty" validate:"gte=0"`
+	MaxWait time.Duration `yaml:"max_wait,omitempty" validate:"gte=0"`
+}
+
+// Limits protect each of a sink's destinations. They apply to each replica.
+type Limits struct {
+	// Concurrency is the most attempts at once. The default is 64.
+	Concurrency int `yaml:"concurrency,omitempty" validate:"gte=0,lte=10000"`
+	// Rate is the most attempts a second, after a first Burst. The default is no limit.
+	Rate  float64 `yaml:"rate,omitempty" validate:"gte=0"`
+	Burst int     `yaml:"burst,omitempty" validate:"gte=0"`
+	// BreakAfter is how many deliveries must fail in a row for the destination to
+	// count as down. The default is 5.
+	BreakAfter int `yaml:"break_after,omitempty" validate:"gte=0,lte=10000"`
+}
+
+// Capacity bounds what an engine holds.
+type Capacity struct {
+	// MemoryBytes bounds each source's unsettled events. The default is 64 MiB.
+	MemoryBytes int64 `yaml:"memory_bytes,omitempty" validate:"gte=0"`
+	// StoreBytes bounds the waiting deliveries in the Store, and DestinationBytes
+	// those of one destination. The defaults are 4 GiB and half of StoreBytes.
+	StoreBytes       int64 `yaml:"store_bytes,omitempty" validate:"gte=0"`
+	DestinationBytes int64 `yaml:"destination_bytes,omitempty" validate:"gte=0"`
+	// DeadBytes and DeadFor bound the dead letters, of which the oldest are removed.
+	// The defaults are 2 GiB and 30 days.
+	DeadBytes int64         `yaml:"dead_bytes,omitempty" validate:"gte=0"`
+	DeadFor   time.Duration `yaml:"dead_for,omitempty" validate:"gte=0"`
+}

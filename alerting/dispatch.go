@@ -1,0 +1,132 @@
+package alerting
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/sink"
+)
+
+// maxIdlers is how many workers wait for more work rather than end. A new
+// goroutine has to grow its stack again, which costs as much as matching an event.
+const maxIdlers = 512
+
+type destinationKey struct {
+	outlet *outlet
+	host   string
+}
+
+// tableOf names the shift's queue for a destination.
+func (s *shift) tableOf(k destinationKey) string {
+	return store.Queue{Owner: s.lease.Name, Destination: k.outlet.id + " " + k.host}.Table()
+}
+
+// destinationOf undoes tableOf. The outlet is nil if it is no longer configured.
+func (s *shift) destinationOf(q store.Queue) destinationKey {
+	id, host, _ := strings.Cut(q.Destination, " ")
+	return destinationKey{s.plan.outlets[id], host}
+}
+
+// dispatch takes a new delivery from an intake.
+func (s *shift) dispatch(d *delivery, now time.Time) {
+	if d.reason != "" {
+		s.buryNew(d, now)
+		return
+	}
+	q := s.lock(destinationKey{d.action.outlet, d.host})
+	defer q.mu.Unlock()
+	q.accept(d, now)
+	q.kick(now)
+}
+
+// lock returns a destination, made if need be, with its lock held.
+func (s *shift) lock(key destinationKey) *destination {
+	for {
+		q := s.find(key)
+		if q == nil {
+			s.mu.Lock()
+			if q = s.destinations[key]; q == nil {
+				q = newDestination(s, key)
+				s.destinations[key] = q
+			}
+			s.mu.Unlock()
+		}
+		if q.mu.Lock(); !q.retired {
+			return q
+		}
+		q.mu.Unlock()
+	}
+}
+
+func (s *shift) find(key destinationKey) *destination {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.destinations[key]
+}
+
+func (s *shift) allDestinations() []*destination {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.Collect(maps.Values(s.destinations))
+}
+
+// wakeDestinations has each one look at the state of the shift again.
+func (s *shift) wakeDestinations() {
+	for _, q := range s.allDestinations() {
+		q.wake()
+	}
+}
+
+// retireDestinations forgets those long unused, since events can name hosts without end.
+func (s *shift) retireDestinations(now time.Time) {
+	for _, q := range s.allDestinations() {
+		q.mu.Lock()
+		if q.retired = q.unused(now); q.retired {
+			s.mu.Lock()
+			delete(s.destinations, q.destinationKey)
+			s.mu.Unlock()
+		}
+		q.mu.Unlock()
+	}
+}
+
+// assign has a worker make an attempt at d.
+func (s *shift) assign(d *delivery) {
+	select {
+	case s.idle <- d:
+	default:
+		s.spawn(s.ctx, func(ctx context.Context) error {
+			for d != nil {
+				if d = d.to.finish(d, send(ctx, d)); d == nil {
+					d = s.awaitWork(ctx)
+				}
+			}
+			return nil
+		})
+	}
+}
+
+func (s *shift) awaitWork(ctx context.Context) (d *delivery) {
+	defer s.idlers.Add(-1)
+	if s.idlers.Add(1) <= maxIdlers {
+		select {
+		case d = <-s.idle:
+		case <-ctx.Done():
+		}
+	}
+	return d
+}
+
+func send(ctx context.Context, d *delivery) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = sink.Permanent(fmt.Errorf("the sink panicked: %v", p))
+		}
+	}()
+	return d.action.outlet.sink.Send(ctx, d.note)
+}

@@ -1,0 +1,80 @@
+package alerting
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/internal/backoff"
+)
+
+const housekeepingEvery = time.Second
+
+// A census is what the Store held at one moment.
+type census struct {
+	Usage
+	queues map[string][]store.Queue // by owner
+}
+
+// A footprint is the size of the queues that other leases hold.
+type footprint struct {
+	total         int64
+	byDestination map[destinationKey]int64
+}
+
+// keepHouse looks after the Store until ctx is done or the lease is lost.
+func (s *shift) keepHouse(ctx context.Context) error {
+	for round := 1; backoff.Sleep(ctx, housekeepingEvery) == nil; round++ {
+		if round%30 == 0 {
+			s.retireDestinations(time.Now())
+		}
+		if err := s.tidy(ctx); err != nil && ctx.Err() == nil && !s.retryingStore(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *shift) tidy(ctx context.Context) error {
+	c, err := s.survey(ctx)
+	if err != nil || !s.post.adopts {
+		return err
+	}
+	if c.DeadLetters > 0 {
+		err = s.pruneDead(ctx, c.DeadBytes, time.Now())
+	}
+	// After an outage of the Store every lease has lapsed. Let their holders return.
+	if time.Since(*s.troubled.Load()) < leaseTime || s.journal.Err() != nil {
+		return err
+	}
+	return errors.Join(err, s.adopt(ctx, c))
+}
+
+// survey measures the Store, for Stats and for the limits that replicas share.
+func (s *shift) survey(ctx context.Context) (census, error) {
+	tables, err := s.cfg.Store.Tables(ctx)
+	if err != nil {
+		return census{}, err
+	}
+	c := census{queues: map[string][]store.Queue{}}
+	others := footprint{byDestination: map[destinationKey]int64{}}
+	for _, t := range tables {
+		if t.Name == store.DeadTable {
+			c.DeadLetters, c.DeadBytes = int64(t.Records), t.Bytes
+		}
+		q, ok := store.QueueOf(t.Name)
+		if !ok {
+			continue
+		}
+		c.Waiting, c.WaitingBytes = c.Waiting+int64(t.Records), c.WaitingBytes+t.Bytes
+		c.queues[q.Owner] = append(c.queues[q.Owner], q)
+		if q.Owner != s.lease.Name {
+			others.total += t.Bytes
+			others.byDestination[s.destinationOf(q)] += t.Bytes
+		}
+	}
+	s.counts.usage.Store(&c.Usage)
+	s.elsewhere.Store(&others)
+	return c, nil
+}

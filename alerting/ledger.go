@@ -1,0 +1,145 @@
+package alerting
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tocsin/tocsin/internal/backoff"
+	"github.com/tocsin/tocsin/internal/queue"
+	"github.com/tocsin/tocsin/source"
+)
+
+// ackLinger lets a broker's acknowledgements gather, which saves round trips
+// and adds a millisecond's worth of duplicates to a crash.
+const ackLinger = time.Millisecond
+
+// A ledger follows one source's messages from being read to being acknowledged.
+type ledger struct {
+	// inOrder holds a result back until those of earlier messages are known. What
+	// a crash brings back is then a suffix, and each key ends on its latest event.
+	inOrder bool
+	bytes   *gauge // of the messages not yet acknowledged
+	due     signal
+
+	mu      sync.Mutex
+	open    queue.List[receipt]
+	results []source.Result
+}
+
+// A receipt is a message that waits for its deliveries.
+type receipt struct {
+	intake  *intake
+	waiting atomic.Int32
+
+	// Guarded by the ledger.
+	result source.Result
+	closed bool
+	link   queue.Link[receipt]
+}
+
+// weight is roughly the memory that a message takes while it is unsettled.
+func weight(m *source.Message) int64 { return int64(len(m.Data)) + 512 }
+
+func (r *receipt) release() {
+	if r.waiting.Add(-1) == 0 {
+		r.intake.ledger.close(r, nil)
+	}
+}
+
+func (r *receipt) fail(cause error) { r.intake.ledger.close(r, cause) }
+
+func (l *ledger) track(r *receipt) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.open.Push(r, &r.link)
+}
+
+// close gives a receipt its result, unless it has one.
+func (l *ledger) close(r *receipt, cause error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if r.closed {
+		return
+	}
+	r.closed, r.result.Err = true, cause
+	if l.inOrder {
+		r = l.open.Front()
+	}
+	for ; r != nil && r.closed; r = l.open.Front() {
+		r.link.Leave()
+		l.results = append(l.results, r.result)
+		l.due.raise()
+	}
+}
+
+// settle records messages that caused nothing.
+func (l *ledger) settle(results []source.Result) {
+	if len(results) == 0 {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.results = append(l.results, results...)
+	l.due.raise()
+}
+
+// abandon fails every open receipt and returns how many there were.
+func (l *ledger) abandon(cause error) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	n := l.open.Len()
+	for r := range l.open.All() {
+		r.closed, r.result.Err = true, cause
+		r.link.Leave()
+		l.results = append(l.results, r.result)
+	}
+	return n
+}
+
+// acknowledge passes results to the source until ctx is done or the source fails for good.
+func (in *intake) acknowledge(ctx context.Context) error {
+	for in.ledger.due.await(ctx) == nil {
+		if !in.traits.Interactive {
+			time.Sleep(ackLinger)
+		}
+		err := backoff.Reconnect().Retry(ctx, func() error { return in.flush(ctx) }, in.retrying("cannot acknowledge; trying again"))
+		if source.IsFatal(err) {
+			return fmt.Errorf("source %s: %w", in.name, err)
+		}
+	}
+	return nil
+}
+
+// flush makes one try at the results so far.
+func (in *intake) flush(ctx context.Context) error {
+	if !in.flushing.TryLock() {
+		return errors.New("an earlier call of Ack has not returned")
+	}
+	defer in.flushing.Unlock()
+	l := &in.ledger
+	l.mu.Lock()
+	if len(in.acking) == 0 {
+		in.acking, l.results = l.results, in.acking
+	} else if len(l.results) > 0 {
+		l.due.raise() // they follow once the failed ones are through
+	}
+	l.mu.Unlock()
+	if len(in.acking) == 0 {
+		return nil
+	}
+	if err := in.source.Ack(ctx, in.acking); err != nil {
+		return err
+	}
+	var freed int64
+	for i := range in.acking {
+		freed += weight(&in.acking[i].Message)
+	}
+	clear(in.acking)
+	in.acking = in.acking[:0]
+	l.bytes.add(-freed)
+	return nil
+}
