@@ -77,10 +77,14 @@ func TestACallerThatLeavesTheQueueIsNotFlushed(t *testing.T) {
 		start(t.Context(), b, 0)
 		leaves, stays := start(ctx, b, 1), start(t.Context(), b, 2)
 		cancel()
-		if err := errors.Join(<-leaves, b.Do(ctx, 3)); !errors.Is(err, context.Canceled) || time.Since(began) > 0 {
-			t.Errorf("got %v after %v, want cancellation at once", err, time.Since(began))
+		for _, err := range []error{<-leaves, b.Do(ctx, 3)} {
+			if !errors.Is(err, context.Canceled) || time.Since(began) > 0 {
+				t.Errorf("got %v after %v, want cancellation at once", err, time.Since(began))
+			}
 		}
-		<-stays
+		if err := <-stays; err != nil {
+			t.Error(err)
+		}
 		if want := [][]int{{0}, {2}}; !reflect.DeepEqual(flushed, want) {
 			t.Errorf("flushed %v, want %v", flushed, want)
 		}

@@ -67,7 +67,7 @@ func textField(text string) string {
 
 func isJSON(text string) bool {
 	// Most text is ruled out by its first letter, which spares wording an error.
-	if start := strings.TrimLeft(text, " \t\r\n"); start == "" || !strings.Contains(`{["-0123456789tfn`, start[:1]) {
+	if start := strings.TrimLeft(text, " \t\r\n"); start == "" || !strings.ContainsAny(start[:1], `{["-0123456789tfn`) {
 		return false
 	}
 	_, err := event.OfJSON(text)
