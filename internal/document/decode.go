@@ -53,6 +53,9 @@ func Accepts[T any](key string) bool {
 	return t.Kind() == reflect.Struct && fieldsOf(t)[key] != nil
 }
 
+// Keys returns, in order, the keys that the struct T has.
+func Keys[T any]() []string { return slices.Sorted(maps.Keys(fieldsOf(reflect.TypeFor[T]()))) }
+
 type decoder struct{ mistakes []error }
 
 func (d *decoder) report(at Place, err error) {

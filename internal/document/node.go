@@ -52,6 +52,20 @@ func (n *Node) Get(key string) *Node {
 	return nil
 }
 
+// Need is [Node.Get] for a key that should be there. In place of nil it returns
+// a Null at which to report the lack.
+func (n *Node) Need(key string) *Node {
+	if i := n.index(key); i >= 0 {
+		return n.Children[i]
+	}
+	if n.Kind != Map && n.Kind != Null {
+		return &Node{Key: key, Place: n.Place}
+	}
+	absent := newChild(n, key)
+	absent.settle(Null, n.Place)
+	return absent
+}
+
 // Has reports whether n has the key, even with no value.
 func (n *Node) Has(key string) bool { return n.index(key) >= 0 }
 

@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+
+	"github.com/tocsin/tocsin/source"
+	"github.com/tocsin/tocsin/source/file"
+)
+
+// eachEvent calls f for every event in the file at path, numbered from 1.
+// The path "-" is standard input.
+func eachEvent(ctx context.Context, path string, f func(number int, m source.Message) error) error {
+	events, err := file.New(file.Config{Path: path})
+	if err != nil {
+		return misuse{err}
+	}
+	defer events.Close()
+	batch := make([]source.Message, 64)
+	for number := 0; ; {
+		n, readErr := events.Read(ctx, batch)
+		for _, m := range batch[:n] {
+			number++
+			if err := f(number, m); err != nil {
+				return err
+			}
+		}
+		switch {
+		case errors.Is(readErr, io.EOF):
+			return nil
+		case errors.Is(readErr, fs.ErrNotExist):
+			return misuse{readErr}
+		case readErr != nil:
+			return readErr
+		}
+	}
+}

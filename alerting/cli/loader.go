@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tocsin/tocsin/alerting/config"
+)
+
+// A loader gives a command the flags that choose a job, and loads it.
+type loader struct {
+	registry *config.Registry
+	opts     config.Options
+}
+
+// newLoader gives every command the same flags, so that one can be swapped for
+// another in a command line.
+func newLoader(registry *config.Registry, cmd *cobra.Command) *loader {
+	l := &loader{registry: registry}
+	flags := cmd.Flags()
+	flags.StringVar(&l.opts.DataDir, "data-dir", config.DefaultDataDir,
+		"`directory` that holds the embedded store and names this runner")
+	flags.StringVar(&l.opts.Store, "store", "",
+		"`URL` of the store for failed deliveries: redis://HOST, rediss://HOST, bolt:PATH or memory")
+	flags.StringVar(&l.opts.EnvPrefix, "env-prefix", config.DefaultEnvPrefix,
+		"`prefix` of the PREFIX.KEY.KEY variables that override a history-processor file")
+	flags.StringSliceVar(&l.opts.AllowHosts, "allow-host", nil,
+		"private `host` or CIDR range that an event may choose to send to; may be repeated")
+	return l
+}
+
+func (l *loader) options(files []string) config.Options {
+	opts := l.opts
+	opts.Files, opts.Environ = files, os.Environ()
+	return opts
+}
+
+func (l *loader) load(files []string) (*config.Job, error) {
+	job, err := l.registry.Load(l.options(files))
+	if err != nil {
+		return nil, misuse{err}
+	}
+	return job, nil
+}
+
+func printWarnings(cmd *cobra.Command, job *config.Job) {
+	for _, warning := range job.Warnings {
+		cmd.PrintErrln("warning:", warning)
+	}
+}

@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/alerting/config"
+	"github.com/tocsin/tocsin/alerting/store/memory"
+	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/source"
+)
+
+func tryCommand(registry *config.Registry) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "try [FILE...] EVENTS",
+		Short: "Show what a job would send, and send nothing",
+		Long: "Try prints a JSON line for each notification that the events would cause, with secrets hidden.\n" +
+			"EVENTS is a file of JSON lines or a JSON array, or - for standard input.\n" +
+			"It opens no connection and creates no file.",
+		Example: "  tocsin try tocsin.yaml events.jsonl\n" +
+			`  echo '{"level":"high"}' | tocsin try --from devices tocsin.yaml -`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	loader := newLoader(registry, cmd)
+	from := cmd.Flags().String("from", "", "use only the rules of the source or Redis stream with this `name`")
+	ignoreExpiry := cmd.Flags().Bool("ignore-expiry", false, "treat old events as fresh")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		files, events := args[:len(args)-1], args[len(args)-1]
+		job, err := loader.load(files)
+		if err != nil && len(files) == 0 {
+			return misuse{fmt.Errorf("%w; try takes the job's files and then a file of events", err)}
+		} else if err != nil {
+			return err
+		}
+		printWarnings(cmd, job)
+		t, err := newTrier(cmd, job, *from, *ignoreExpiry)
+		if err != nil {
+			return misuse{err}
+		}
+		if err := eachEvent(cmd.Context(), events, t.try); err != nil {
+			return err
+		}
+		if t.unreadable > 0 {
+			return fmt.Errorf("%s: %s could not be read", events, count(t.unreadable, "event"))
+		}
+		return nil
+	}
+	return cmd
+}
+
+type trier struct {
+	cmd    *cobra.Command
+	engine *alerting.Engine
+	// streams are those to put each event in. The empty name is all of them.
+	streams    []string
+	out        *json.Encoder
+	unreadable int
+}
+
+func newTrier(cmd *cobra.Command, job *config.Job, from string, ignoreExpiry bool) (*trier, error) {
+	t := &trier{cmd: cmd, streams: []string{""}, out: json.NewEncoder(cmd.OutOrStdout())}
+	t.out.SetEscapeHTML(false)
+	if from != "" {
+		if t.streams = job.SourcesNamed(from); t.streams == nil {
+			return nil, fmt.Errorf("--from: no rule reads a source or stream named %q", from)
+		}
+	}
+	cfg := job.Config
+	cfg.Store, cfg.Logger = memory.New(), slog.New(slog.DiscardHandler)
+	if ignoreExpiry {
+		cfg.Rules = slices.Clone(cfg.Rules)
+		for i := range cfg.Rules {
+			cfg.Rules[i].Expire = nil
+		}
+	}
+	var err error
+	t.engine, err = alerting.New(cfg)
+	return t, err
+}
+
+func (t *trier) try(number int, m source.Message) error {
+	for _, m.Stream = range t.streams {
+		for _, trial := range t.engine.Try(m) {
+			switch {
+			case trial.Err != nil && trial.Rule == "":
+				t.cmd.PrintErrf("event %d would be a dead letter: %v\n", number, trial.Err)
+				t.unreadable++
+				return nil
+			case trial.Err != nil:
+				t.cmd.PrintErrf("event %d would be a dead letter of rule %s: %v\n", number, trial.Rule, trial.Err)
+			case trial.Expired:
+				t.cmd.PrintErrf("event %d has expired for rule %s; --ignore-expiry shows what it would have sent\n", number, trial.Rule)
+			default:
+				if err := t.out.Encode(lineOf(trial)); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+type notificationLine struct {
+	Rule    string            `json:"rule"`
+	To      string            `json:"to"`
+	Method  string            `json:"method"`
+	URL     string            `json:"url"`
+	Headers map[string]string `json:"headers"`
+	// Args are those that the sink has not made part of the URL.
+	Args map[string]string `json:"args,omitempty"`
+	Body json.RawMessage   `json:"body"`
+}
+
+func lineOf(trial alerting.Trial) notificationLine {
+	n := trial.Notification
+	line := notificationLine{
+		Rule: trial.Rule, To: trial.To, Method: n.Method, URL: n.URL,
+		Headers: byName(n.Headers), Args: byName(n.Args), Body: n.Body,
+	}
+	if isJSON := strings.Contains(strings.ToLower(cmp.Or(n.ContentType, "json")), "json"); !isJSON || !json.Valid(n.Body) {
+		line.Body = event.AppendQuoted(nil, string(n.Body))
+	}
+	return line
+}
+
+func byName(fields event.Fields) map[string]string {
+	named := make(map[string]string, len(fields))
+	for _, f := range fields {
+		named[f.Name] = f.Value
+	}
+	return named
+}

@@ -1,0 +1,69 @@
+package config
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/internal/document"
+	"github.com/tocsin/tocsin/internal/redact"
+)
+
+// An Endpoint is a source, or a sink and one of the hosts that it sends to.
+type Endpoint struct {
+	Name string
+	// Description is for people, and holds no secret.
+	Description string
+}
+
+// describe shows a driver's kind and the settings that say where it points.
+// It knows them by name: any other may be a secret.
+func describe(settings *document.Node) string {
+	words := []string{settings.Key}
+	for _, n := range []*document.Node{settings.Get("address"), settings.Get("sentinel").Get("master"), settings.Get("path")} {
+		if n.Value() != "" {
+			words = append(words, n.Text)
+		}
+	}
+	if url := settings.Get("url").Value(); url != "" {
+		words = append(words, redact.Origin(url))
+	}
+	for _, key := range []string{"stream", "group"} {
+		if value := settings.Get(key).Value(); value != "" {
+			words = append(words, key, value)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// describeRoutes pairs the engine's routes with the actions of rules, which are
+// in the same order.
+func (b *builder) describeRoutes(routes []alerting.Route, rules []*document.Node) {
+	const mostNamed = 5
+	var actions []*document.Node
+	for _, rule := range rules {
+		actions = append(actions, rule.Get("send").All()...)
+	}
+	seen, guarded := map[Endpoint]bool{}, map[document.Place]bool{}
+	for i, route := range routes {
+		to, url := Endpoint{route.To, b.sinkEntries[route.To].description}, actions[i].Get("url")
+		if route.EventChoosesHost {
+			to.Description = "a host that the event chooses"
+			if !guarded[url.Place] && len(guarded) < mostNamed {
+				b.warn(url.Errorf("the event chooses the host, so a loopback or private address " +
+					"makes a dead letter unless --allow-host, or the sink's allow_hosts, lists it").Error())
+			}
+			guarded[url.Place] = true
+		} else if url.Value() != "" {
+			to.Description = redact.Origin(url.Text)
+		}
+		if !seen[to] {
+			seen[to], b.job.Sends = true, append(b.job.Sends, to)
+		}
+	}
+	if len(guarded) > mostNamed {
+		b.warn(fmt.Sprintf("the event chooses the host in %d more actions, to which --allow-host applies too", len(guarded)-mostNamed))
+	}
+}
+
+func (b *builder) warn(text string) { b.job.Warnings = append(b.job.Warnings, text) }

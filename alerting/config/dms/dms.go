@@ -1,0 +1,120 @@
+// Package dms reads the configuration of the DMS history-processor: its ALERTING
+// and REDIS sections, and the <PREFIX>.<path> variables that override them.
+//
+// The registry needs a source and a store named "redis", and a sink named "http".
+package dms
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/tocsin/tocsin/alerting/config"
+	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/document"
+)
+
+// Format returns the format, for [config.Registry.Formats].
+func Format() config.Format {
+	return config.Format{Name: "history-processor", Keys: []string{"ALERTING", "REDIS", "CONSUMER"}, Translate: translate}
+}
+
+// sinkName is the one sink that every action uses.
+const sinkName = "http"
+
+type translator struct {
+	mistakes []error
+	warnings []string
+
+	// main is the REDIS block of the first file that has one.
+	main  *document.Node
+	rules []*document.Node
+	// hasRules says that a file lists rules, if none, or switches alerting off.
+	hasRules bool
+	readers  readers
+}
+
+func translate(files []*document.Node, vars []document.Variable) (config.Translation, error) {
+	vars = slices.DeleteFunc(slices.Clone(vars), func(v document.Variable) bool {
+		return v.Path[0] != "ALERTING" && v.Path[0] != "REDIS"
+	})
+	if len(files) == 0 {
+		if len(vars) == 0 {
+			return config.Translation{}, nil
+		}
+		files = []*document.Node{document.NewMap(document.Place{Origin: "environment"}, "")}
+	}
+
+	var t translator
+	files = t.overlay(files, vars)
+	mains := make([]*document.Node, len(files))
+	for i, file := range files {
+		mains[i] = t.mainBlock(file.Get("REDIS"))
+	}
+	t.main = cmp.Or(mains...)
+	for i, file := range files {
+		t.section(file.Get("ALERTING"), cmp.Or(mains[i], t.main))
+	}
+
+	if !t.hasRules && len(t.mistakes) == 0 {
+		t.report(lackOfRules(files[0]))
+	}
+
+	at := files[0].Place
+	native := document.NewMap(at, "",
+		document.NewMap(at, "sources", t.readers.entries...),
+		document.NewMap(at, "sinks", document.NewMap(at, sinkName, document.NewMap(at, "http"))),
+		document.NewList(files[0].Need("ALERTING").Need("RULES").Place, "rules", t.rules...),
+		t.store(),
+	)
+	return config.Translation{Native: config.Literal(native), Warnings: t.warnings}, errors.Join(t.mistakes...)
+}
+
+func (t *translator) report(err error) {
+	if err != nil {
+		t.mistakes = append(t.mistakes, err)
+	}
+}
+
+// require reports a setting that is absent or empty, and returns it under its native key.
+func (t *translator) require(setting *document.Node, key string) *document.Node {
+	if setting.Value() == "" && len(setting.Children) == 0 {
+		t.report(setting.Errorf("is required"))
+	}
+	return setting.As(key)
+}
+
+func (t *translator) section(alerting, main *document.Node) {
+	var spec alertingSpec
+	t.report(document.Decode(alerting, &spec))
+	allowed := spec.Allowed.Or(true)
+	t.hasRules = t.hasRules || !allowed || spec.Rules != nil
+	if !allowed {
+		t.warnings = append(t.warnings, spec.Allowed.Node.Position()+": ALERTING.ALLOWED is false, so its rules are switched off")
+	}
+	for _, rule := range spec.Rules {
+		if rule.Node != nil && rule.Node.Kind == document.Map {
+			t.rules = append(t.rules, t.rule(rule, main, allowed && rule.Value.Allowed.Or(true)))
+		}
+	}
+}
+
+func lackOfRules(file *document.Node) error {
+	const section = "ALERTING"
+	for _, other := range file.Children {
+		if !file.Has(section) && check.Suggest(other.Key, slices.Values([]string{section})) != "" {
+			return other.Unknown("key", []string{section})
+		}
+	}
+	return file.Need(section).Need("RULES").Errorf("is required")
+}
+
+// store is the main Redis, as these services run without a disk. Where there is
+// no main block it is the Redis of the first rule.
+func (t *translator) store() *document.Node {
+	block := cmp.Or(t.main, t.readers.firstBlock)
+	if block == nil {
+		return nil
+	}
+	return document.NewMap(block.Place, "store", t.connect(block).settings)
+}

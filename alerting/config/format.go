@@ -1,0 +1,107 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/document"
+)
+
+// A Format is another system's kind of file. The packages below this one each
+// provide one, and do no more than translate it into the native format.
+type Format struct {
+	// Name is the format's name in messages.
+	Name string
+	// Keys are top-level keys, any of which marks a file as of this format.
+	Keys []string
+	// Translate is given all of a job's files in this format at once. When the job
+	// has no file at all it is given none, and may make one out of variables.
+	// It returns as much as it can even with an error, so that later checks run too.
+	Translate func(files []*document.Node, vars []document.Variable) (Translation, error)
+}
+
+// A Translation is what a [Format] makes of its input.
+type Translation struct {
+	// Native is a document in the native format, or nil for none. Its nodes keep
+	// the places of those that they came from. Its settings, such as the store,
+	// give way to those of a native file.
+	Native *document.Node
+	// Warnings tell of anything that the user may not expect.
+	Warnings []string
+}
+
+// Literal returns n with every ${ escaped, for a format in which that is plain text.
+func Literal(n *document.Node) *document.Node {
+	return n.Rewrite(func(text *document.Node) string { return strings.ReplaceAll(text.Text, "${", "$${") })
+}
+
+// read turns the files and variables into one native document. It returns nil
+// only after a mistake that leaves nothing to check.
+func (r *Registry) read(opts Options) (job *document.Node, warnings []string, err error) {
+	var (
+		errs    []error
+		native  []*document.Node
+		foreign = make([][]*document.Node, len(r.Formats))
+	)
+	for _, path := range opts.Files {
+		file, err := document.ReadFile(path)
+		errs = append(errs, err)
+		if file == nil {
+			continue
+		}
+		if i := slices.IndexFunc(r.Formats, func(f Format) bool { return hasAny(file, f.Keys) }); i >= 0 {
+			foreign[i] = append(foreign[i], file)
+		} else if hasAny(file, nativeKeys()) {
+			native = append(native, file)
+		} else {
+			errs = append(errs, r.unknownFormat(file))
+		}
+	}
+
+	var m merger
+	for _, file := range native {
+		errs = append(errs, m.add(file, false))
+	}
+	vars := document.Variables(opts.envPrefix(), opts.Environ)
+	if len(vars) > 0 && len(native) == len(opts.Files) && len(native) > 0 {
+		warnings = append(warnings, fmt.Sprintf("%s and the like are ignored: native files read variables as ${NAME}", vars[0].Name))
+	}
+	for i, format := range r.Formats {
+		if len(foreign[i]) == 0 && len(opts.Files) > 0 {
+			continue
+		}
+		t, err := format.Translate(foreign[i], vars)
+		errs, warnings = append(errs, err), append(warnings, t.Warnings...)
+		if t.Native != nil {
+			errs = append(errs, m.add(t.Native, true))
+		}
+	}
+	if err = errors.Join(errs...); err == nil && m.job == nil {
+		err = fmt.Errorf("there is no configuration: name a file, or set variables whose names start with %q", opts.envPrefix()+".")
+	}
+	return m.job, warnings, err
+}
+
+func hasAny(file *document.Node, keys []string) bool {
+	return file.Kind == document.Map && slices.ContainsFunc(keys, file.Has)
+}
+
+func (r *Registry) unknownFormat(file *document.Node) error {
+	if file.Kind == document.Null {
+		return file.Errorf("is empty")
+	}
+	known, expected := nativeKeys(), `"rules" (native)`
+	for _, format := range r.Formats {
+		known = append(known, format.Keys...)
+		expected += fmt.Sprintf(" or %q (%s)", format.Keys[0], format.Name)
+	}
+	for _, child := range file.Children {
+		if file.Kind == document.Map && check.Suggest(child.Key, slices.Values(known)) != "" {
+			return child.Unknown("key", known)
+		}
+	}
+	return file.Errorf("cannot tell the format: expected the top-level key %s", expected)
+}

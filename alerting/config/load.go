@@ -1,0 +1,106 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/document"
+)
+
+// DefaultEnvPrefix is the prefix that the history-processor's own deployments use.
+const DefaultEnvPrefix = "RX"
+
+// Options say what to load.
+type Options struct {
+	// Files together make one job. The top-level keys of each tell its format.
+	Files []string
+	// Environ is the variables that files may use, as [os.Environ] gives them.
+	// Nil is none.
+	Environ []string
+	// EnvPrefix starts the variables named <PREFIX>.<path>, which set keys in the
+	// formats that have that custom. The default is [DefaultEnvPrefix].
+	EnvPrefix string
+	// AllowHosts are private hosts and CIDR ranges that an event may choose to send to.
+	AllowHosts []string
+	// Store, if set, takes the place of the files' choice: "memory", "bolt:PATH",
+	// or a URL whose scheme was given to [AddStoreURL].
+	Store string
+	// DataDir holds the embedded store, which is used if no other is chosen.
+	// The default is [DefaultDataDir].
+	DataDir string
+}
+
+func (o Options) envPrefix() string { return cmp.Or(o.EnvPrefix, DefaultEnvPrefix) }
+
+// An Error is one mistake, with its file, line and column or its variable.
+type Error = document.Error
+
+// A Job is a configuration that has passed every check.
+type Job struct {
+	// Config is ready for [alerting.New] once it has a Store. It leaves out the
+	// rules that are switched off, and the sources that no other rule reads.
+	Config alerting.Config
+	// Off counts the rules that are switched off.
+	Off int
+	// Warnings tell of anything that is allowed but may not be meant.
+	Warnings []string
+	// Reads and Sends say where events come from and where notifications go.
+	Reads, Sends []Endpoint
+
+	// streams holds the stream that each source reads at its server, by source.
+	streams map[string]string
+	store   storeChoice
+}
+
+// SourcesNamed returns, in order, the job's sources that have the name or that
+// read a stream of that name at their server.
+func (j *Job) SourcesNamed(name string) []string {
+	var found []string
+	for _, source := range j.Reads {
+		if source.Name == name || j.streams[source.Name] == name {
+			found = append(found, source.Name)
+		}
+	}
+	return found
+}
+
+// Load reads and checks a job. It opens no connection and creates no file. The
+// error joins every mistake, each an [*Error] if it has a place.
+func (r *Registry) Load(opts Options) (*Job, error) {
+	job, _, err := r.load(opts)
+	if err != nil {
+		return nil, err
+	}
+	return job, nil
+}
+
+// Convert checks a job and writes it in the native format. It leaves ${NAME} as
+// it is, so the variable need not be set. A secret that was written out in a file
+// or in a <PREFIX>.<path> variable is written out again.
+func (r *Registry) Convert(w io.Writer, opts Options) error {
+	_, native, err := r.load(opts)
+	mistakes := slices.DeleteFunc(check.Split(err), func(err error) bool { return errors.Is(err, errUnset) })
+	if len(mistakes) > 0 {
+		return errors.Join(mistakes...)
+	}
+	return native.WriteYAML(w)
+}
+
+func (r *Registry) load(opts Options) (job *Job, native *document.Node, err error) {
+	native, warnings, readErr := r.read(opts)
+	if native == nil {
+		return nil, nil, document.Join(readErr)
+	}
+	expanded, expandErr := expand(native, opts.Environ)
+	b := newBuilder(r, opts)
+	b.job.Warnings = warnings
+	b.build(expanded)
+	if readErr == nil && native.Get("rules") == nil {
+		b.report(native.Need("rules").Errorf("is required"))
+	}
+	return b.job, native, document.Join(readErr, expandErr, errors.Join(b.mistakes...))
+}

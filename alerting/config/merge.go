@@ -1,0 +1,60 @@
+package config
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/tocsin/tocsin/internal/document"
+)
+
+// A merger makes one job of several native documents.
+type merger struct{ job *document.Node }
+
+// add joins file's sources, sinks and rules to the job's. Any other setting may be
+// made once, except that those of a translated file are only defaults.
+func (m *merger) add(file *document.Node, translated bool) error {
+	if m.job == nil {
+		m.job = document.NewMap(file.Place, "")
+	}
+	var errs []error
+	for _, section := range file.Children {
+		earlier := m.job.Get(section.Key)
+		switch {
+		case strings.HasPrefix(section.Key, "x-"): // a place to keep anchors
+		case !document.Accepts[jobSpec](section.Key):
+			errs = append(errs, section.Unknown("key", nativeKeys()))
+		case earlier == nil:
+			m.job = m.job.With(section)
+		case section.Kind == document.Null:
+		case section.Key == "rules" || section.Key == "sources" || section.Key == "sinks":
+			joined, err := join(earlier, section)
+			m.job, errs = m.job.With(joined), append(errs, err)
+		case !translated:
+			errs = append(errs, conflict(earlier, section))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func join(earlier, later *document.Node) (*document.Node, error) {
+	if later.Kind != earlier.Kind {
+		return earlier, later.Errorf("is %v here but %v at %s", later.Kind, earlier.Kind, earlier.Position())
+	}
+	joined, named := earlier.With(), map[string]*document.Node{}
+	for _, entry := range earlier.Children {
+		named[entry.Key] = entry
+	}
+	var errs []error
+	for _, entry := range later.Children {
+		if twin := named[entry.Key]; twin != nil && later.Kind == document.Map {
+			errs = append(errs, conflict(twin, entry))
+		} else {
+			joined.Children = append(joined.Children, entry)
+		}
+	}
+	return joined, errors.Join(errs...)
+}
+
+func conflict(earlier, later *document.Node) error {
+	return later.AtKey().Errorf("%q is already set at %s", later.Key, earlier.AtKey().Position())
+}

@@ -1,0 +1,99 @@
+// Package config builds an engine's configuration from files.
+//
+// A [Registry] starts empty and takes the drivers and formats that a program
+// wants, so that the program links no others. [Registry.Load] then reads files in
+// any of those formats, or in the native one, and reports every mistake at once.
+package config
+
+import (
+	"errors"
+
+	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/document"
+	"github.com/tocsin/tocsin/sink"
+	"github.com/tocsin/tocsin/source"
+)
+
+// A Registry holds what files can name. The zero value is empty and ready.
+// Adding a name again replaces what it stood for.
+type Registry struct {
+	// Functions are added to the language of conditions and templates.
+	Functions condition.Functions
+	// Formats are those that can be read besides the native one.
+	Formats []Format
+
+	sources   drivers[source.Source]
+	sinks     drivers[sink.Sink]
+	stores    drivers[store.Store]
+	storeURLs map[string]func(url, namespace string) (store.Store, error)
+}
+
+// AddSource lets files use a kind of source. Its settings are decoded into C by
+// yaml tags and checked by validate tags. Checking a file calls construct, which
+// must open no connection and create no file.
+func AddSource[C any, S source.Source](r *Registry, name string, construct func(C) (S, error)) {
+	add(&r.sources, name, func(cfg C) (source.Source, error) { return construct(cfg) })
+}
+
+// AddSink is [AddSource] for a sink. If C has the key allow_hosts, it receives
+// [Options.AllowHosts]. If it has the key url, the sink or each action must set one.
+func AddSink[C any, S sink.Sink](r *Registry, name string, construct func(C) (S, error)) {
+	add(&r.sinks, name, func(cfg C) (sink.Sink, error) { return construct(cfg) })
+}
+
+// AddStore is [AddSource] for a store. If C has the key namespace, that defaults
+// to the job's own. The store named "memory" needs no adding.
+func AddStore[C any, S store.Store](r *Registry, name string, construct func(C) (S, error)) {
+	add(&r.stores, name, func(cfg C) (store.Store, error) { return construct(cfg) })
+}
+
+// AddEmbeddedStore adds the store named "bolt", which a job has unless it chooses
+// another. Its key path defaults to a file in the data directory. Only
+// [Job.OpenStore] calls open, so it may create that file.
+func AddEmbeddedStore[C any, S store.Store](r *Registry, open func(C) (S, error)) {
+	AddStore(r, embeddedStore, open)
+}
+
+// AddStoreURL lets a URL with one of the schemes choose a store. Its namespace
+// parameter is taken out and passed by itself, or else the job's own is. Checking
+// a file calls construct, which must open no connection.
+func AddStoreURL[S store.Store](r *Registry, construct func(url, namespace string) (S, error), schemes ...string) {
+	if r.storeURLs == nil {
+		r.storeURLs = map[string]func(string, string) (store.Store, error){}
+	}
+	for _, scheme := range schemes {
+		r.storeURLs[scheme] = func(url, namespace string) (store.Store, error) { return construct(url, namespace) }
+	}
+}
+
+type drivers[T any] map[string]driver[T]
+
+// A driver is a constructor with the type of its Config erased.
+type driver[T any] struct {
+	accepts func(key string) bool
+	// decode returns the mistakes that tags can find, and the call to the constructor.
+	decode func(settings *document.Node) (construct func() (T, error), err error)
+}
+
+func add[C, T any](to *drivers[T], name string, construct func(C) (T, error)) {
+	if *to == nil {
+		*to = drivers[T]{}
+	}
+	(*to)[name] = driver[T]{
+		accepts: document.Accepts[C],
+		decode: func(settings *document.Node) (func() (T, error), error) {
+			var cfg C
+			err := document.Decode(settings, &cfg)
+			return func() (T, error) {
+				made, err := construct(cfg)
+				if err != nil {
+					var none T
+					return none, settings.Locate(err)
+				}
+				return made, nil
+			}, errors.Join(err, settings.Locate(check.Struct(cfg)))
+		},
+	}
+}

@@ -1,0 +1,54 @@
+// Tocsin is the general runner: it runs, checks, tries and converts configuration
+// files, with every driver and format that the library has. A runner with other
+// drivers is this program with another registry.
+package main
+
+import (
+	"log/slog"
+	"os"
+
+	"github.com/tocsin/tocsin/alerting/cli"
+	"github.com/tocsin/tocsin/alerting/config"
+	"github.com/tocsin/tocsin/alerting/config/dms"
+	"github.com/tocsin/tocsin/alerting/store/bolt"
+	redisstore "github.com/tocsin/tocsin/alerting/store/redis"
+	"github.com/tocsin/tocsin/internal/redisconn"
+	filesink "github.com/tocsin/tocsin/sink/file"
+	httpsink "github.com/tocsin/tocsin/sink/http"
+	redissink "github.com/tocsin/tocsin/sink/redis"
+	filesource "github.com/tocsin/tocsin/source/file"
+	redissource "github.com/tocsin/tocsin/source/redis"
+)
+
+func main() {
+	redisconn.RouteLogs(slog.Default())
+	os.Exit(cli.Main(registry()))
+}
+
+func registry() *config.Registry {
+	r := &config.Registry{Formats: []config.Format{dms.Format()}}
+
+	config.AddSource(r, "file", filesource.New)
+	config.AddSource(r, "redis", redissource.New)
+
+	pool := new(httpsink.Pool)
+	config.AddSink(r, "http", func(cfg httpsink.Config) (*httpsink.Sink, error) {
+		cfg.Pool = pool
+		return httpsink.New(cfg)
+	})
+	config.AddSink(r, "file", filesink.New)
+	config.AddSink(r, "redis", redissink.New)
+
+	config.AddEmbeddedStore(r, bolt.Open)
+	config.AddStore(r, "redis", redisstore.New)
+	config.AddStoreURL(r, redisStoreAt, "redis", "rediss")
+	return r
+}
+
+func redisStoreAt(url, namespace string) (*redisstore.Store, error) {
+	connection, err := redisconn.ParseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	return redisstore.New(redisstore.Config{Connection: connection, Namespace: namespace})
+}
