@@ -19,7 +19,7 @@ const (
 var (
 	xmlMarkup  = regexp.MustCompile(`(?s)` + comment + `<!\[CDATA\[.*?(?:\]\]>|$)|` + tag)
 	htmlMarkup = regexp.MustCompile(`(?is)` + comment + `<script\b.*?(?:</script|$)|<style\b.*?(?:</style|$)|` + tag)
-	attribute  = regexp.MustCompile(`([^\s=<>"'/]+)\s*=\s*(?:"[^"]*"|'[^']*')`)
+	attribute  = regexp.MustCompile(`([^\s=<>"'/]+)\s*=\s*("[^"]*"|'[^']*')`)
 
 	holdsNoValues = regexp.MustCompile(`(?i)^<[!?]`)
 	codeElement   = regexp.MustCompile(`(?i)^<(script|style)\b`)
@@ -33,33 +33,28 @@ var (
 func (b *builder) markup(src string, isHTML bool) {
 	pieces := b.split(src)
 	text, starts := outline(pieces, 'x')
-	syntax, x := xmlMarkup, xmlEscaper
+	syntax, write := xmlMarkup, asXML
 	if isHTML {
-		syntax, x = htmlMarkup, htmlEscaper
+		syntax, write = htmlMarkup, htmlEscaper.write
 	}
-	tags, attributes := syntax.FindAllStringIndex(text, -1), [][]int(nil)
-	for _, t := range tags {
-		for _, a := range attribute.FindAllStringSubmatchIndex(text[t[0]:t[1]], -1) {
-			quote := t[0] + a[3] + strings.IndexAny(text[t[0]+a[3]:], `"'`)
-			attributes = append(attributes, []int{quote + 1, t[0] + a[1], t[0] + a[2], t[0] + a[3]})
-		}
-	}
+	tags, attributes := findTags(syntax, text)
 	for i, p := range pieces {
-		t, a := around(tags, starts[i]), around(attributes, starts[i])
+		t, inTag := around(tags, starts[i])
+		a, inAttribute := around(attributes, starts[i])
 		switch {
-		case p.kind == literal || t == nil:
-			b.piece(p, x.write)
-		case !isHTML && strings.HasPrefix(text[t[0]:], cdataOpen):
+		case p.kind == literal || !inTag:
+			b.piece(p, write)
+		case !isHTML && strings.HasPrefix(text[t.start:], cdataOpen):
 			b.literal(cdataClose) // nothing can be escaped inside, so step out for the value
-			b.piece(p, x.write)
+			b.piece(p, write)
 			b.literal(cdataOpen)
-		case a == nil || holdsNoValues.MatchString(text[t[0]:]),
-			isHTML && (codeElement.MatchString(text[t[0]:]) || codeAttribute.MatchString(text[a[2]:a[3]])):
+		case !inAttribute || holdsNoValues.MatchString(text[t.start:]),
+			isHTML && (codeElement.MatchString(text[t.start:]) || codeAttribute.MatchString(a.name)):
 			b.failf("%s would be read as markup or code; put it between tags or in a quoted attribute that holds text", p.name())
-		case isHTML && linkAttribute.MatchString(text[a[2]:a[3]]):
-			b.link(p, text[a[0]:starts[i]])
+		case isHTML && linkAttribute.MatchString(a.name):
+			b.link(p, text[a.start:starts[i]])
 		default:
-			b.piece(p, x.write)
+			b.piece(p, write)
 		}
 	}
 }
@@ -84,11 +79,29 @@ func asLink(dst []byte, v event.Value) ([]byte, error) {
 	return htmlEscaper.write(dst, v)
 }
 
-// around returns the span that holds offset, or nil. Spans are in order and begin with a start and an end.
-func around(spans [][]int, offset int) []int {
-	i := sort.Search(len(spans), func(i int) bool { return spans[i][1] > offset })
-	if i == len(spans) || spans[i][0] > offset {
-		return nil
+// A span is a tag, or the value of the attribute that it names.
+type span struct {
+	start, end int
+	name       string
+}
+
+func findTags(syntax *regexp.Regexp, text string) (tags, attributes []span) {
+	for _, found := range syntax.FindAllStringIndex(text, -1) {
+		start, inside := found[0], text[found[0]:found[1]]
+		tags = append(tags, span{start: start, end: found[1]})
+		for _, groups := range attribute.FindAllStringSubmatchIndex(inside, -1) {
+			name, quoted := groups[2:4], groups[4:6]
+			attributes = append(attributes, span{start + quoted[0] + 1, start + quoted[1], inside[name[0]:name[1]]})
+		}
 	}
-	return spans[i]
+	return tags, attributes
+}
+
+// around returns the one of spans, which are in order, that holds offset.
+func around(spans []span, offset int) (span, bool) {
+	i := sort.Search(len(spans), func(i int) bool { return spans[i].end > offset })
+	if i == len(spans) || spans[i].start > offset {
+		return span{}, false
+	}
+	return spans[i], true
 }

@@ -98,6 +98,16 @@ func newEscaper(escape func(string) string, keepsUTF8 bool) *escaper {
 	return x
 }
 
+// asXML also replaces the two characters beyond ASCII that XML cannot hold.
+func asXML(dst []byte, v event.Value) ([]byte, error) {
+	out, err := xmlEscaper.write(dst, v)
+	if bytes.Contains(out[len(dst):], []byte("\uFFFF"[:2])) {
+		text := strings.NewReplacer("\uFFFE", "\uFFFD", "\uFFFF", "\uFFFD").Replace(string(out[len(dst):]))
+		copy(out[len(dst):], text)
+	}
+	return out, err
+}
+
 func (x *escaper) write(dst []byte, v event.Value) ([]byte, error) {
 	return x.escape(appendText(dst, v), len(dst)), nil
 }
@@ -107,11 +117,13 @@ func (x *escaper) escape(dst []byte, from int) []byte {
 	if x.keepsUTF8 && !utf8.Valid(dst[from:]) {
 		dst = append(dst[:from], bytes.ToValidUTF8(dst[from:], []byte("\uFFFD"))...)
 	}
-	growth := 0
+	growth, changes := 0, false
 	for _, c := range dst[from:] {
-		growth += max(len(x.replacements[c])-1, 0)
+		if r := x.replacements[c]; r != "" {
+			growth, changes = growth+len(r)-1, true
+		}
 	}
-	if growth == 0 {
+	if !changes {
 		return dst
 	}
 	read, written := len(dst), len(dst)+growth

@@ -1,0 +1,33 @@
+package template_test
+
+import (
+	"fmt"
+	"log"
+
+	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/template"
+)
+
+func Example() {
+	e, err := event.Parse([]byte(`{"device": {"id": "lab/7", "ports": [1, 2]}, "ts": 1755792791.0146933}`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, t := range []template.Templater{
+		template.Must(template.Text(`Device {{ device.id }} is down.`)),
+		template.Must(template.URL(`https://crm.example/devices/{{ device.id }}`)),
+		template.Must(template.JSON(`{"ports": "__stream__:device.ports", "at": "{{ ts }}", "owner": "{{ owner }}"}`)),
+		template.Must(template.URL(`https://crm.example/owners/{{ owner }}`)),
+	} {
+		if out, err := t.Render(nil, e); err != nil {
+			fmt.Println(err)
+		} else {
+			fmt.Println(string(out))
+		}
+	}
+	// Output:
+	// Device lab/7 is down.
+	// https://crm.example/devices/lab%2F7
+	// {"ports":[1,2],"at":1755792791.0146933,"owner":null}
+	// the event has no value for owner
+}
