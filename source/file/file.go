@@ -1,0 +1,214 @@
+// Package file reads events from a file, standard input or any [io.Reader].
+//
+// The input is JSON lines, an array, or values one after another in any layout.
+// What cannot be read becomes a message whose error names the line, and reading
+// goes on after it. The source keeps no position: each run starts at the top,
+// and gives the same events the same IDs.
+package file
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strconv"
+	"sync"
+
+	"github.com/cespare/xxhash/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/source"
+)
+
+// Config says what to read.
+type Config struct {
+	// Path names the file, and "-" standard input.
+	Path string `yaml:"path,omitempty"`
+	// Reader is read instead if it is not nil, and is not closed.
+	// Path then only names it in errors.
+	Reader io.Reader `yaml:"-" validate:"-"`
+}
+
+// A Source reads one input to its end.
+type Source struct {
+	name   string
+	reader io.Reader // nil for a file that the source opens
+
+	mu      sync.Mutex
+	log     *slog.Logger
+	current *pass
+	closed  bool
+}
+
+// New returns a Source. It opens nothing yet.
+func New(cfg Config) (*Source, error) {
+	switch {
+	case cfg.Path == "" && cfg.Reader == nil:
+		return nil, check.Fieldf("path", `is required; "-" is standard input`)
+	case cfg.Path == "-" && cfg.Reader == nil:
+		cfg = Config{Path: "standard input", Reader: os.Stdin}
+	}
+	return &Source{name: cmp.Or(cfg.Path, "input"), reader: cfg.Reader, log: slog.Default()}, nil
+}
+
+// Open implements [source.Opener]. A file that is not there is [source.Fatal].
+// Opening a file again starts it over; a stream carries on.
+func (s *Source) Open(_ context.Context, state source.State) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.log = cmp.Or(state.Log, s.log)
+	if s.reader != nil {
+		return nil
+	}
+	info, err := os.Stat(s.name)
+	switch {
+	case err != nil:
+		return source.Fatal(err)
+	case info.IsDir():
+		return source.Fatal(fmt.Errorf("%s is a directory, not a file of events", s.name))
+	case info.Mode().IsRegular() && s.current != nil:
+		s.current.stop()
+		s.current = nil
+	}
+	return nil
+}
+
+// Read implements [source.Source]. It returns [io.EOF] at the end of the input.
+func (s *Source) Read(ctx context.Context, dst []source.Message) (int, error) {
+	p := s.pass()
+	if p == nil {
+		return 0, io.EOF
+	}
+	if len(p.ready) == 0 {
+		var more bool
+		select {
+		case p.ready, more = <-p.batches:
+			if !more {
+				return 0, p.err
+			}
+		case <-p.ctx.Done():
+			return 0, io.EOF
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+	}
+	n := copy(dst, p.ready)
+	p.ready = p.ready[n:]
+	return n, nil
+}
+
+// Ack implements [source.Source]. There is no sender to tell about an event that
+// was not settled, so the log says where to find it.
+func (s *Source) Ack(ctx context.Context, done []source.Result) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range done {
+		if r := &done[i]; r.Err != nil {
+			s.log.WarnContext(ctx, "an event was not settled; read the input again to deliver it",
+				"file", s.name, "line", r.Handle, "error", r.Err)
+		}
+	}
+	return nil
+}
+
+// Close stops the reading. A stream cannot be interrupted, so one goroutine may
+// stay in its Read until that returns.
+func (s *Source) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed = true; s.current != nil {
+		s.current.stop()
+	}
+	return nil
+}
+
+// pass returns the reading under way, which the first call starts, or nil after Close.
+func (s *Source) pass() *pass {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil
+	}
+	if s.current == nil {
+		s.current = &pass{name: s.name, reader: s.reader, batches: make(chan []source.Message)}
+		s.current.ctx, s.current.stop = context.WithCancel(context.Background())
+		go s.current.run()
+	}
+	return s.current
+}
+
+// A pass reads the input once, in a goroutine, so that Read can stop waiting for it.
+type pass struct {
+	name   string
+	reader io.Reader
+	ctx    context.Context
+	stop   context.CancelFunc
+
+	found   []source.Message // the goroutine's
+	batches chan []source.Message
+	err     error            // set before batches is closed
+	ready   []source.Message // Read's
+}
+
+func (p *pass) run() {
+	defer close(p.batches)
+	err := p.scan()
+	p.handOver()
+	if p.err = io.EOF; err != nil && p.ctx.Err() == nil {
+		p.err = source.Fatal(fmt.Errorf("reading %s: %w", p.name, err))
+	}
+}
+
+func (p *pass) scan() error {
+	if p.reader == nil {
+		f, err := os.Open(p.name) // here, since opening a named pipe waits for its writer
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		defer context.AfterFunc(p.ctx, func() { _ = f.Close() })()
+		p.reader = f
+	}
+	s := newScanner(transform.NewReader(bufio.NewReaderSize(p, chunkSize), unicode.BOMOverride(transform.Nop)))
+	var count uint64
+	for r, ok := s.next(); ok && p.ctx.Err() == nil; r, ok = s.next() {
+		count++
+		m := source.Message{ID: id(count, r.data), Data: r.data, Handle: r.line}
+		if r.err != nil {
+			m.Err = fmt.Errorf("%s:%d: %w", p.name, r.line, r.err)
+		}
+		p.found = append(p.found, m)
+	}
+	return s.failure()
+}
+
+// Read hands over what has been found before each wait for more input, so that
+// no event is held up by the next and only one chunk is read ahead.
+func (p *pass) Read(chunk []byte) (int, error) {
+	if p.handOver(); p.ctx.Err() != nil {
+		return 0, p.ctx.Err()
+	}
+	return p.reader.Read(chunk)
+}
+
+func (p *pass) handOver() {
+	if len(p.found) == 0 {
+		return
+	}
+	select {
+	case p.batches <- p.found:
+	case <-p.ctx.Done():
+	}
+	p.found = make([]source.Message, 0, len(p.found))
+}
+
+// id tells equal events apart by their count, and different inputs by their content.
+func id(count uint64, data []byte) string {
+	text := append(strconv.AppendUint(make([]byte, 0, 40), count, 10), '-')
+	return string(strconv.AppendUint(text, xxhash.Sum64(data), 16))
+}
