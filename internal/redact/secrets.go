@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"html"
@@ -60,8 +61,8 @@ func (s *Secrets) AddHeader(name, value string) {
 	if plain, err := base64.StdEncoding.DecodeString(credentials); err == nil && strings.EqualFold(scheme, "Basic") {
 		user, password, _ := strings.Cut(string(plain), ":")
 		s.Add(string(plain))
-		s.Add(user)
-		s.Add(password)
+		s.Add(cmp.Or(password, user)) // with no password, the user is a token
+		s.addPart(user)
 	}
 }
 

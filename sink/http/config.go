@@ -27,8 +27,8 @@ type Config struct {
 	URL string `yaml:"url,omitempty"`
 	// Method, in any letter case, defaults to POST. GET and HEAD send no body.
 	Method string `yaml:"method,omitempty"`
-	// Headers go with every request. An empty value leaves out a header that the
-	// sink would add by itself.
+	// Headers go with every request. An empty value leaves a header out, even one
+	// that the sink would add by itself.
 	Headers map[string]string `yaml:"headers,omitempty"`
 	// Timeout bounds one attempt, from dialling to the reply. It defaults to 15s.
 	Timeout time.Duration `yaml:"timeout,omitempty" validate:"gte=0s"`

@@ -59,6 +59,9 @@ func (s *Sink) explain(req *request, err error) error {
 func (s *Sink) secretsOf(req *request) *redact.Secrets {
 	secrets := s.declaredSecrets()
 	secrets.AddTarget(string(req.target[:req.argsAt]))
+	if len(req.args) > 0 {
+		secrets.Add(string(req.target[req.argsAt+1:]))
+	}
 	for _, arg := range req.args {
 		if redact.IsSecretName(arg.Name) {
 			secrets.Add(arg.Value)

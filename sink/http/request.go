@@ -83,7 +83,9 @@ func (s *Sink) build(req *request, n *sink.Notification) (err error) {
 func (s *Sink) buildHeaders(req *request, n *sink.Notification) error {
 	req.host = req.origin.host
 	for _, h := range s.headers {
-		req.add(h.Name, h.Value)
+		if h.Value != "" {
+			req.add(h.Name, h.Value)
+		}
 	}
 	if len(req.body) > 0 {
 		s.addDefault(req, "Content-Type", cleanValue(n.ContentType))
@@ -122,13 +124,11 @@ func (r *request) override(headers event.Fields) error {
 }
 
 func (r *request) add(name, value string) {
-	switch {
-	case value == "":
-	case sameName(name, "Host"):
-		r.host = value
-	default:
-		r.headers = append(r.headers, event.Field{Name: name, Value: value})
+	if sameName(name, "Host") {
+		r.host = cmp.Or(value, r.host)
+		return
 	}
+	r.headers = append(r.headers, event.Field{Name: name, Value: value})
 }
 
 // hasLength reports whether the request states its Content-Length.
