@@ -3,7 +3,6 @@ package http_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"net/http"
 	"net/http/httptest"
 
@@ -22,7 +21,8 @@ func Example() {
 
 	crm, err := httpsink.New(httpsink.Config{URL: server.URL + "/hook"})
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	defer crm.Close()
 
