@@ -5,7 +5,6 @@ package sinktest
 import (
 	"context"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"sync"
@@ -13,7 +12,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/event"
-	"github.com/tocsin/tocsin/internal/leaktest"
+	"github.com/tocsin/tocsin/internal/conformance"
 	"github.com/tocsin/tocsin/sink"
 )
 
@@ -51,27 +50,19 @@ func Run(t *testing.T, newFixture func(t *testing.T) Fixture) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := &session{t: t}
-			leaktest.Watch(t, func() []string { return s.Background })
+			s.ctx = conformance.Start(t, &s.Background)
 			s.Fixture = newFixture(t)
 			var err error
 			if s.sink, err = s.Open(); err != nil {
 				t.Fatalf("Fixture.Open: %v", err)
 			}
-			var cancel context.CancelFunc
-			s.ctx, cancel = context.WithTimeout(t.Context(), patience)
-			defer s.close()
-			defer cancel()
+			defer conformance.Close(t, s.sink)
 			c.test(s)
 		})
 	}
 }
 
-const (
-	patience = 30 * time.Second
-	// promptly is generous to a busy machine, yet shorter than a usual timeout.
-	promptly = 2 * time.Second
-	pause    = 50 * time.Millisecond
-)
+const pause = 50 * time.Millisecond
 
 func deliversBeforeItReturns(s *session) {
 	for number := range 3 {
@@ -119,8 +110,8 @@ func stopsABlockedSend(s *session) {
 	select {
 	case err := <-ended:
 		s.expectRetryable(err)
-	case <-time.After(promptly):
-		s.t.Errorf("Send was still waiting %v after its context ended", promptly)
+	case <-time.After(conformance.Promptly):
+		s.t.Errorf("Send was still waiting %v after its context ended", conformance.Promptly)
 	}
 }
 
@@ -161,15 +152,12 @@ type session struct {
 	sink sink.Sink
 }
 
-// text needs escaping, so that a driver which takes bodies apart must put them together properly.
-func text(number int) string { return fmt.Sprintf("notification %03d: \"déjà vu\"\n", number) }
-
 func notification(number int) sink.Notification {
 	return sink.Notification{
 		IdempotencyKey: fmt.Sprintf("%032x", number),
 		Rule:           "sinktest",
 		Headers:        event.Fields{{Name: "X-Suite", Value: "sinktest"}},
-		Body:           append(event.AppendQuoted([]byte(`{"text":`), text(number)), '}'),
+		Body:           conformance.Payload(number),
 		ContentType:    "application/json",
 	}
 }
@@ -185,14 +173,6 @@ func (s *session) deliver(number int) {
 	s.t.Helper()
 	if err := s.send(s.ctx, number); err != nil {
 		s.t.Errorf("Send: %v", err)
-	}
-}
-
-func (s *session) close() {
-	if closer, ok := s.sink.(io.Closer); ok {
-		if err := closer.Close(); err != nil {
-			s.t.Errorf("Close: %v", err)
-		}
 	}
 }
 
@@ -218,11 +198,7 @@ func (s *session) received() []string {
 	}
 	var texts []string
 	for _, body := range bodies {
-		e, err := event.Parse(body)
-		if err != nil {
-			s.t.Fatalf("the destination got %q: %v", body, err)
-		}
-		texts = append(texts, e.Get(event.MustPath("text")).Text())
+		texts = append(texts, conformance.TextOf(s.t, body))
 	}
 	slices.Sort(texts)
 	return texts
@@ -233,7 +209,7 @@ func (s *session) expect(n int) {
 	s.t.Helper()
 	var want []string
 	for number := range n {
-		want = append(want, text(number))
+		want = append(want, conformance.Text(number))
 	}
 	if got := s.received(); !slices.Equal(got, want) {
 		s.t.Errorf("the destination has %q, want %q", got, want)
@@ -242,7 +218,7 @@ func (s *session) expect(n int) {
 
 func (s *session) expectAmong(number int) {
 	s.t.Helper()
-	if got := s.received(); !slices.Contains(got, text(number)) {
-		s.t.Errorf("the destination has %q, want %q among them", got, text(number))
+	if got := s.received(); !slices.Contains(got, conformance.Text(number)) {
+		s.t.Errorf("the destination has %q, want %q among them", got, conformance.Text(number))
 	}
 }

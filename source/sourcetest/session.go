@@ -3,12 +3,11 @@ package sourcetest
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"testing"
 
-	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/conformance"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -22,9 +21,6 @@ type session struct {
 	// outcomes has what Publish returned, by the message's number.
 	outcomes []chan error
 }
-
-// text needs escaping, so that a driver which takes events apart must put them together properly.
-func text(number int) string { return fmt.Sprintf("message %d: \"déjà vu\"\n", number) }
 
 // start opens a source with n messages waiting.
 func (s *session) start(n int) {
@@ -54,11 +50,7 @@ func (s *session) open() {
 
 func (s *session) close() {
 	s.t.Helper()
-	if closer, ok := s.source.(io.Closer); ok {
-		if err := closer.Close(); err != nil {
-			s.t.Errorf("Close: %v", err)
-		}
-	}
+	conformance.Close(s.t, s.source)
 	s.source = nil
 }
 
@@ -76,7 +68,7 @@ func (s *session) interactive() bool {
 func (s *session) publish(n int) {
 	s.t.Helper()
 	for range n {
-		data := append(event.AppendQuoted([]byte(`{"text":`), text(len(s.outcomes))), '}')
+		data := conformance.Payload(len(s.outcomes))
 		outcome := make(chan error, 1)
 		s.outcomes = append(s.outcomes, outcome)
 		if s.interactive() {
@@ -121,12 +113,12 @@ func (s *session) ack(messages []source.Message, outcome error) {
 // number says which of the published events m holds.
 func (s *session) number(m source.Message) int {
 	s.t.Helper()
-	e, err := event.Parse(m.Data)
-	if err = errors.Join(m.Err, err); err != nil {
-		s.t.Fatalf("message %q is unreadable: %v", m.Data, err)
+	if m.Err != nil {
+		s.t.Fatalf("message %q is unreadable: %v", m.Data, m.Err)
 	}
+	text := conformance.TextOf(s.t, m.Data)
 	for number := range s.outcomes {
-		if e.Get(event.MustPath("text")).Text() == text(number) {
+		if text == conformance.Text(number) {
 			return number
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tocsin/tocsin/internal/leaktest"
+	"github.com/tocsin/tocsin/internal/conformance"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -52,24 +52,16 @@ func Run(t *testing.T, newFixture func(t *testing.T) Fixture) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := &session{t: t, state: NewState(t)}
-			leaktest.Watch(t, func() []string { return s.Background })
+			s.ctx = conformance.Start(t, &s.Background)
 			s.Fixture = newFixture(t)
-			var cancel context.CancelFunc
-			s.ctx, cancel = context.WithTimeout(t.Context(), patience)
 			defer s.close()
-			defer cancel()
 			c.test(s)
 		})
 	}
 }
 
-const (
-	patience = 30 * time.Second
-	// promptly is generous to a busy machine, yet shorter than a usual blocking read.
-	promptly = 2 * time.Second
-	// quiet is how long a source is given to hand out what it should not.
-	quiet = 100 * time.Millisecond
-)
+// quiet is how long a source is given to hand out what it should not.
+const quiet = 100 * time.Millisecond
 
 var errUnsettled = errors.New("sourcetest: not settled")
 
@@ -106,7 +98,7 @@ func acksWhileReading(s *session) {
 	time.Sleep(quiet)
 	start := time.Now()
 	s.ack(messages, nil)
-	if took := time.Since(start); took > promptly {
+	if took := time.Since(start); took > conformance.Promptly {
 		s.t.Errorf("Ack took %v while Read was waiting", took)
 	}
 	s.expectOutcomes(messages, true)
@@ -186,8 +178,8 @@ func (s *session) readInBackground() (stop func()) {
 			case errors.Is(o.err, io.EOF) != s.Finite:
 				s.t.Errorf("with nothing to read, Read returned %v, but Finite is %v", o.err, s.Finite)
 			}
-		case <-time.After(promptly):
-			s.t.Fatalf("Read was still waiting %v after its context ended", promptly)
+		case <-time.After(conformance.Promptly):
+			s.t.Fatalf("Read was still waiting %v after its context ended", conformance.Promptly)
 		}
 	}
 }
