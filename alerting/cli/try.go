@@ -48,6 +48,9 @@ func tryCommand(registry *config.Registry) *cobra.Command {
 		if err := eachEvent(cmd.Context(), events, t.try); err != nil {
 			return err
 		}
+		if t.outcomes == 0 {
+			cmd.PrintErrf("no rule matches: %s holds %s\n", events, count(t.events, "event"))
+		}
 		if t.unreadable > 0 {
 			return fmt.Errorf("%s: %s could not be read", events, count(t.unreadable, "event"))
 		}
@@ -60,9 +63,10 @@ type trier struct {
 	cmd    *cobra.Command
 	engine *alerting.Engine
 	// streams are those to put each event in. The empty name is all of them.
-	streams    []string
-	out        *json.Encoder
-	unreadable int
+	streams []string
+	out     *json.Encoder
+
+	events, outcomes, unreadable int
 }
 
 func newTrier(cmd *cobra.Command, job *config.Job, from string, ignoreExpiry bool) (*trier, error) {
@@ -87,8 +91,10 @@ func newTrier(cmd *cobra.Command, job *config.Job, from string, ignoreExpiry boo
 }
 
 func (t *trier) try(number int, m source.Message) error {
+	t.events++
 	for _, m.Stream = range t.streams {
 		for _, trial := range t.engine.Try(m) {
+			t.outcomes++
 			switch {
 			case trial.Err != nil && trial.Rule == "":
 				t.cmd.PrintErrf("event %d would be a dead letter: %v\n", number, trial.Err)

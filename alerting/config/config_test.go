@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/document/documenttest"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/source"
 )
@@ -67,17 +67,8 @@ func registry() *config.Registry {
 	return r
 }
 
-// withFiles writes the texts to a.yaml, b.yaml and so on in a new working directory.
 func withFiles(t *testing.T, opts config.Options, texts ...string) config.Options {
-	t.Helper()
-	t.Chdir(t.TempDir())
-	for i, text := range texts {
-		name := fmt.Sprintf("%c.yaml", 'a'+i)
-		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		opts.Files = append(opts.Files, name)
-	}
+	opts.Files = documenttest.Files(t, texts...)
 	return opts
 }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"regexp"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -32,6 +33,9 @@ func (b *builder) rule(spec *ruleSpec) alerting.Rule {
 	return rule
 }
 
+// methodName is narrower than HTTP's grammar, which would let "POST." by.
+var methodName = regexp.MustCompile(`^\s*[A-Za-z_-]*\s*$`)
+
 // checkRequest finds what would make every one of an action's deliveries a dead letter.
 func (b *builder) checkRequest(spec *actionSpec, written *document.Node) {
 	to := b.sinkEntries[spec.To]
@@ -41,8 +45,7 @@ func (b *builder) checkRequest(spec *actionSpec, written *document.Node) {
 	if !to.speaksHTTP {
 		return
 	}
-	// A method is spelled by the same rule as a header's name.
-	if method := strings.TrimSpace(spec.Method); method != "" && !httpguts.ValidHeaderFieldName(method) {
+	if !methodName.MatchString(spec.Method) {
 		b.report(written.Need("method").Errorf("must be one word, such as POST"))
 	}
 	seen := map[string]bool{}
@@ -85,6 +88,9 @@ func (b *builder) namedFields(specs map[string]text) map[string]template.Templat
 	for name, spec := range specs {
 		if spec.Node == nil {
 			continue
+		}
+		if spec.Node.Kind == document.Bool {
+			spec.Value = strings.ToLower(spec.Value)
 		}
 		if field := compile(b, b.fields, spec); field != nil {
 			fields[name] = field

@@ -30,7 +30,7 @@ type runner struct {
 	logFile string
 }
 
-func start(t *testing.T, dir string, environ []string, args ...string) *runner {
+func start(t *testing.T, environ []string, args ...string) *runner {
 	t.Helper()
 	if runtime.GOOS == "windows" {
 		t.Skip("the runner is stopped by a signal, which Windows cannot send")
@@ -41,7 +41,7 @@ func start(t *testing.T, dir string, environ []string, args ...string) *runner {
 		t.Fatal(err)
 	}
 	defer log.Close()
-	r.cmd.Dir, r.cmd.Stderr = dir, log
+	r.cmd.Stderr = log
 	r.cmd.Env = append([]string{"TMPDIR=" + t.TempDir(), "GOCOVERDIR=" + os.Getenv("GOCOVERDIR")}, environ...)
 	if err := r.cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -134,16 +134,4 @@ func awaitSettled(t *testing.T, server *redistest.Server, streams ...string) {
 			return len(groups) == 1 && groups[0].LastDeliveredID == last[0].ID && groups[0].Pending == 0
 		})
 	}
-}
-
-// writeJob puts the texts in a new directory, as job0.yaml, job1.yaml and so on.
-func writeJob(t *testing.T, texts ...string) (dir string) {
-	t.Helper()
-	dir = t.TempDir()
-	for i, text := range texts {
-		if err := os.WriteFile(filepath.Join(dir, fmt.Sprintf("job%d.yaml", i)), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dir
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tocsin/tocsin/internal/document/documenttest"
 	"github.com/tocsin/tocsin/internal/redistest"
 )
 
@@ -78,7 +79,7 @@ func TestExamplesOfTheHistoryProcessorsManual(t *testing.T) {
 				"DESTINATIONS:\n  HTTP:\n"+indent(m.example("Example POST", "- METHOD")+m.example("Example GET", "- METHOD"), 4), 6)
 	}
 	// The variable sets rule 0 of the first file, so that file has none of its own.
-	dir := writeJob(t, m.example("defined per rule", "REDIS:"), rules, m.example("Example Rule for Sending Campaign", "{"))
+	documenttest.Files(t, m.example("defined per rule", "REDIS:"), rules, m.example("Example Rule for Sending Campaign", "{"))
 	variable := "RX.ALERTING.RULES.0=" + strings.TrimSpace(m.example("Configuring history-processor rule", "        json:"))
 
 	var want []string
@@ -110,7 +111,7 @@ func TestExamplesOfTheHistoryProcessorsManual(t *testing.T) {
 	_, scenario := m.entry(string(sent["scenario"]))
 	want = append(want, fmt.Sprintf(`POST /post application/json {"SerialNumber":%s,"Result":%s,"Envid":%s}`, scenario["cpeid"], sent["result"], scenario["envID"]))
 
-	r := start(t, dir, []string{variable}, "run", "--allow-host", "127.0.0.1", "job0.yaml", "job1.yaml", "job2.yaml")
+	r := start(t, []string{variable}, "run", "--allow-host", "127.0.0.1", "a.yaml", "b.yaml", "c.yaml")
 	awaitSettled(t, server, "dbservice_events", "notifications", "cwmp_results")
 	r.stop(syscall.SIGTERM)
 	crm.wantExactly(t, want...)

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tocsin/tocsin/internal/document/documenttest"
 	"github.com/tocsin/tocsin/internal/redistest"
 )
 
@@ -18,7 +19,7 @@ func TestHistoryProcessorJob(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	dir := writeJob(t, strings.ReplaceAll(string(file), "http://receiver.invalid", crm.URL))
+	documenttest.Files(t, strings.ReplaceAll(string(file), "http://receiver.invalid", crm.URL))
 	environ := append(redisVariables(server), "RX.REDIS.PASSWORD=hunter2", `RX.ALERTING.RULES.9=json:{
   "ALLOWED": true,
   "CONDITION": "",
@@ -37,7 +38,7 @@ func TestHistoryProcessorJob(t *testing.T) {
 		publish(t, server, "records", "record", fmt.Sprintf(`{"action":%q,"id":%q,"ts":%s,"URL":"%s/chosen"}`, action, id, ts, crm.URL))
 	}
 	record("DELETE", "R 1&x", now) // before the group exists
-	r := start(t, dir, environ, "run", "--allow-host", "127.0.0.1", "job0.yaml")
+	r := start(t, environ, "run", "--allow-host", "127.0.0.1", "a.yaml")
 	awaitSettled(t, server, "records")
 	record("CREATE", "R2", now)
 	record("UPDATE", "R3", now)
@@ -72,7 +73,8 @@ func TestHistoryProcessorJob(t *testing.T) {
 }
 
 func TestSwitchedOffRunnerIdles(t *testing.T) {
-	r := start(t, writeJob(t, "REDIS: {PORT: 1}\nALERTING: {ALLOWED: false}"), nil, "run", "job0.yaml")
+	documenttest.Files(t, "REDIS: {PORT: 1}\nALERTING: {ALLOWED: false}")
+	r := start(t, nil, "run", "a.yaml")
 	r.awaitLog("idle until stopped")
 	if log := r.log(); !strings.Contains(log, "ALERTING.ALLOWED is false") || strings.Contains(log, "msg=stopped") {
 		t.Error("the runner did not say why it idles, or did not wait")
@@ -82,17 +84,17 @@ func TestSwitchedOffRunnerIdles(t *testing.T) {
 
 func TestRunnersNeverShareAName(t *testing.T) {
 	server := redistest.Start(t)
-	dir := writeJob(t, fmt.Sprintf(`sources: {in: {redis: {address: %q, stream: s, group: g}}}
+	documenttest.Files(t, fmt.Sprintf(`sources: {in: {redis: {address: %q, stream: s, group: g}}}
 sinks: {out: {file: {path: "-"}}}
 rules: [{from: in, send: [{to: out}]}]`, server.Addr))
 	named := func(flags ...string) (*runner, string) {
-		r := start(t, dir, nil, append([]string{"run", "job0.yaml"}, flags...)...)
+		r := start(t, nil, append([]string{"run", "a.yaml"}, flags...)...)
 		r.awaitLog("msg=sending")
 		return r, regexp.MustCompile(`instance=\S+`).FindString(r.log())
 	}
 	first, firstName := named()
 
-	refused := start(t, dir, nil, "run", "job0.yaml")
+	refused := start(t, nil, "run", "a.yaml")
 	refused.wantExit(1)
 	refused.awaitLog("in use by another process")
 

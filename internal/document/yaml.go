@@ -65,23 +65,6 @@ func (r *yamlReader) at(line, column int) Place {
 	return Place{Origin: r.origin, Line: int32(line), Column: int32(column)} //nolint:gosec // MaxSize bounds both
 }
 
-func (r *yamlReader) syntaxError(err error) error {
-	syntax, ok := errors.AsType[*yaml.LoadError](err)
-	if !ok {
-		return r.at(0, 0).Errorf("this is not YAML: %w", err)
-	}
-	at := r.at(syntax.Mark.Line, syntax.Mark.Column)
-	switch start := syntax.ContextMark.Line; {
-	case strings.HasPrefix(syntax.Message, "unknown anchor"):
-		// The name is left out: it may be a password that starts with a star.
-		return at.Errorf(`this alias has no anchor above it; put text that starts with "*" in quotes`)
-	case start > 0 && start != syntax.Mark.Line:
-		return at.Errorf("this is not YAML: %s, %s that starts on line %d", syntax.Message, syntax.ContextMsg, start)
-	default:
-		return at.Errorf("this is not YAML: %s", syntax.Message)
-	}
-}
-
 func (r *yamlReader) read(n *Node, y *yaml.Node, depth int) error {
 	if y.Anchor == "" {
 		return r.fill(n, y, depth)
@@ -110,6 +93,10 @@ func (r *yamlReader) fill(n *Node, y *yaml.Node, depth int) error {
 	}
 	if y.Tag == "!" || y.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(y.Tag, "!!") {
 		r.mistakes = append(r.mistakes, n.Errorf(`YAML reads a leading "!" as a tag; put the value in quotes`))
+	}
+	// A lone "key: value" whose space is a no-break one would pass for text.
+	if y.Style == 0 && n.keyLine > 0 && at.Line > n.keyLine && strings.Contains(n.Text, ":"+noBreakSpace) {
+		r.mistakes = append(r.mistakes, n.Errorf(noBreakAdvice))
 	}
 	if n.Kind != List && n.Kind != Map {
 		return nil
@@ -157,6 +144,10 @@ func (r *yamlReader) mapping(n *Node, pairs []*yaml.Node, depth int) error {
 		at := r.at(key.Line, key.Column)
 		if key.Kind != yaml.ScalarNode {
 			return at.Errorf(`a key must be plain text; put a value that starts with "{" in quotes`)
+		}
+		// Between braces, such a comment would become part of the next key.
+		if key.Style == 0 && isForeignComment(key.Value) {
+			return at.Errorf(commentAdvice)
 		}
 		child := newChild(n, key.Value)
 		child.keyLine, child.keyColumn = at.Line, at.Column

@@ -7,7 +7,9 @@ package dms
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/internal/check"
@@ -35,9 +37,8 @@ type translator struct {
 }
 
 func translate(files []*document.Node, vars []document.Variable) (config.Translation, error) {
-	vars = slices.DeleteFunc(slices.Clone(vars), func(v document.Variable) bool {
-		return v.Path[0] != "ALERTING" && v.Path[0] != "REDIS"
-	})
+	var t translator
+	vars = t.ownVariables(vars)
 	if len(files) == 0 {
 		if len(vars) == 0 {
 			return config.Translation{}, nil
@@ -45,26 +46,27 @@ func translate(files []*document.Node, vars []document.Variable) (config.Transla
 		files = []*document.Node{document.NewMap(document.Place{Origin: "environment"}, "")}
 	}
 
-	var t translator
 	files = t.overlay(files, vars)
 	mains := make([]*document.Node, len(files))
 	for i, file := range files {
 		mains[i] = t.mainBlock(file.Get("REDIS"))
+		for _, other := range file.Children {
+			t.warnOfTypo(other.Key, other.AtKey().Position())
+		}
 	}
 	t.main = cmp.Or(mains...)
 	for i, file := range files {
 		t.section(file.Get("ALERTING"), cmp.Or(mains[i], t.main))
 	}
 
+	at, rules := files[0].Place, files[0].Need("ALERTING").Need("RULES")
 	if !t.hasRules && len(t.mistakes) == 0 {
-		t.report(lackOfRules(files[0]))
+		t.report(rules.Errorf("is required%s", strings.Join(append([]string{""}, t.warnings...), "\n  ")))
 	}
-
-	at := files[0].Place
 	native := document.NewMap(at, "",
 		document.NewMap(at, "sources", t.readers.entries...),
 		document.NewMap(at, "sinks", document.NewMap(at, sinkName, document.NewMap(at, "http"))),
-		document.NewList(files[0].Need("ALERTING").Need("RULES").Place, "rules", t.rules...),
+		document.NewList(rules.Place, "rules", t.rules...),
 		t.store(),
 	)
 	return config.Translation{Native: config.Literal(native), Warnings: t.warnings}, errors.Join(t.mistakes...)
@@ -99,14 +101,13 @@ func (t *translator) section(alerting, main *document.Node) {
 	}
 }
 
-func lackOfRules(file *document.Node) error {
-	const section = "ALERTING"
-	for _, other := range file.Children {
-		if !file.Has(section) && check.Suggest(other.Key, slices.Values([]string{section})) != "" {
-			return other.Unknown("key", []string{section})
-		}
+// sections are those that concern alerting. The service has others.
+func sections() []string { return []string{"ALERTING", "REDIS"} }
+
+func (t *translator) warnOfTypo(section, where string) {
+	if hint := check.Suggest(section, slices.Values(sections())); hint != "" && !slices.Contains(sections(), section) {
+		t.warnings = append(t.warnings, fmt.Sprintf("%s: the section %s is ignored%s", where, section, hint))
 	}
-	return file.Need(section).Need("RULES").Errorf("is required")
 }
 
 // store is the main Redis, as these services run without a disk. Where there is

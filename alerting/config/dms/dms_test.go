@@ -12,6 +12,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/config/dms"
 	redisstore "github.com/tocsin/tocsin/alerting/store/redis"
+	"github.com/tocsin/tocsin/internal/document/documenttest"
 	"github.com/tocsin/tocsin/sink/http"
 	"github.com/tocsin/tocsin/source/redis"
 )
@@ -33,19 +34,8 @@ func registry() *config.Registry {
 	return r
 }
 
-// input writes the texts to a.yaml, b.yaml and so on in a new working directory.
 func input(t *testing.T, environ []string, texts ...string) config.Options {
-	t.Helper()
-	t.Chdir(t.TempDir())
-	opts := config.Options{Environ: environ}
-	for i, text := range texts {
-		name := fmt.Sprintf("%c.yaml", 'a'+i)
-		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		opts.Files = append(opts.Files, name)
-	}
-	return opts
+	return config.Options{Environ: environ, Files: documenttest.Files(t, texts...)}
 }
 
 func load(t *testing.T, environ []string, texts ...string) *config.Job {
@@ -169,14 +159,14 @@ func TestStoreOutlastsEditsToTheRules(t *testing.T) {
 func TestMistakesAreToldInTheFilesOwnTerms(t *testing.T) {
 	_, err := registry().Load(input(t, []string{`RX.ALERTING.RULES.7=json:{"CONSUMER": "<settings>"}`}, `REDIS: {HOST: "cache:6379", PASWORD: x, USERNAME: u}
 ALERTING:
-  ALOWED: true
+  ALLOW: true
   RULES:
     - CONDITION: [a]
       CONSUMER: {STREAM: s, GROUP: g, BLOCK_TIMEOUT: -1}
       EXPIRATION: {TS: ts}
       DESTINATIONS:
         HTTP:
-          - {METHOD: GET POST, RETRIES: -1, HEADERS: {"A B": c}}
+          - {METHOD: GET.POST, RETRIES: -1, HEADERS: {"A B": c}}
     - {ALLOWED: false, REDIS: {PROT: 1}}
     - REDIS: {HOST: own, PORT: 0, DB: -1}
       CONSUMER: {STREAM_NAME: s, GROUP: g}
@@ -188,7 +178,7 @@ ALERTING:
 	want(t, fmt.Sprint(err), `a.yaml:1:1: REDIS.PASSWORD: is required with username; any will do for a user that has none
 a.yaml:1:15: REDIS.HOST: must be only a host's name or address; the port goes in PORT
 a.yaml:1:29: REDIS.PASWORD: unknown key; did you mean "PASSWORD"?
-a.yaml:3:3: ALERTING.ALOWED: unknown key; did you mean "ALLOWED"?
+a.yaml:3:3: ALERTING.ALLOW: unknown key; did you mean "ALLOWED"?
 a.yaml:5:7: ALERTING.RULES[0].CONDITION: must be text, not a list
 a.yaml:6:7: ALERTING.RULES[0].CONSUMER.STREAM_NAME: is required
 a.yaml:6:18: ALERTING.RULES[0].CONSUMER.STREAM: unknown key; use one of BLOCK_TIMEOUT, GROUP, STREAM_NAME
@@ -208,9 +198,15 @@ RX.ALERTING.RULES.7:1:6: ALERTING.RULES[7].DESTINATIONS.HTTP: is required
 RX.ALERTING.RULES.7:1:19: ALERTING.RULES[7].CONSUMER: must be a mapping, not text`)
 }
 
+func TestAFileWithNoRulesIsAMistake(t *testing.T) {
+	_, err := registry().Load(input(t, nil, "REDIS: {}\nALERTINGS: {}"))
+	want(t, fmt.Sprint(err), "a.yaml:1:1: ALERTING.RULES: is required\n"+`  a.yaml:2:1: the section ALERTINGS is ignored; did you mean "ALERTING"?`)
+}
+
 func TestWarnings(t *testing.T) {
-	job := load(t, nil, file("{HOST: a, POOL_SIZE: 5}", rule("a", "s"), rule("b", "s", "REDIS: {HOST: b}")))
+	job := load(t, []string{"RX.redis.HOST=c"}, file("{HOST: a, POOL_SIZE: 5}", rule("a", "s"), rule("b", "s", "REDIS: {HOST: b}")))
 	want(t, job.Warnings, []string{
+		`RX.redis.HOST: the section redis is ignored; did you mean "REDIS"?`,
 		"a.yaml:2:18: REDIS.POOL_SIZE: is not a key that Tocsin knows, and is ignored",
 		"a.yaml:3:154: s/g is read at both a:6379/0 and b:6379/0; if that is one database, write it one way, or its events are split between the rules",
 	})

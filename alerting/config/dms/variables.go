@@ -6,6 +6,17 @@ import (
 	"github.com/tocsin/tocsin/internal/document"
 )
 
+// ownVariables leaves out those of the service's other sections.
+func (t *translator) ownVariables(vars []document.Variable) (own []document.Variable) {
+	for _, v := range vars {
+		if slices.Contains(sections(), v.Path[0]) {
+			own = append(own, v)
+		}
+		t.warnOfTypo(v.Path[0], v.Name)
+	}
+	return own
+}
+
 // overlay lays the variables over each file. Those under ALERTING.RULES count the
 // rules of one file, so they apply only to the first.
 func (t *translator) overlay(files []*document.Node, vars []document.Variable) []*document.Node {
@@ -43,7 +54,8 @@ func inSection(rule *document.Node) *document.Node {
 
 // overlayFirst sets whole rules and unwraps them before it sets keys inside them.
 func (t *translator) overlayFirst(file *document.Node, vars []document.Variable, switchIsSet bool) (*document.Node, error) {
-	inRule := func(v document.Variable) bool { return len(v.Path) > len([]string{"ALERTING", "RULES", "<n>"}) }
+	const ruleDepth = 3 // ALERTING.RULES.<n>
+	inRule := func(v document.Variable) bool { return len(v.Path) > ruleDepth }
 	file, err := document.Overlay(file, slices.DeleteFunc(slices.Clone(vars), inRule))
 	t.report(err)
 	file = t.unwrap(file, switchIsSet)

@@ -1,0 +1,71 @@
+package document
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+const (
+	noBreakSpace  = "\u00a0"
+	noBreakAdvice = "a no-break space (U+00A0) is not a space to YAML; type a plain one"
+	commentAdvice = `a comment starts with "#"`
+)
+
+func isForeignComment(text string) bool {
+	return strings.HasPrefix(text, "//") || strings.HasPrefix(text, "/*")
+}
+
+func (r *yamlReader) syntaxError(err error) error {
+	syntax, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return r.at(0, 0).Errorf("this is not YAML: %w", err)
+	}
+	at := r.at(syntax.Mark.Line, syntax.Mark.Column)
+	if strings.HasPrefix(syntax.Message, "unknown anchor") {
+		// The name is left out: it may be a password that starts with a star.
+		return at.Errorf(`this alias has no anchor above it; put text that starts with "*" in quotes`)
+	}
+	// The parser often notices a mistake only on the line after it.
+	number := 0
+	for line := range bytes.Lines(r.text) {
+		if number++; number == syntax.Mark.Line-1 || number == syntax.Mark.Line {
+			if column, advice := pastingMistake(string(line), syntax.Message); advice != "" {
+				return r.at(number, column).Errorf("%s", advice)
+			}
+		}
+	}
+	cause := syntax.Message
+	switch start := syntax.ContextMark.Line; {
+	case strings.HasPrefix(cause, "mapping values are not allowed"):
+		cause += `; check the indentation, and put text that holds ": " in quotes`
+	case strings.HasSuffix(cause, "cannot start any token"):
+		cause += "; put text that starts with it in quotes"
+	case start > 0 && start != syntax.Mark.Line:
+		cause += fmt.Sprintf(", %s that starts on line %d", syntax.ContextMsg, start)
+	}
+	return at.Errorf("this is not YAML: %s", cause)
+}
+
+// pastingMistake looks in a line near a syntax error for what copying from a web
+// page or an editor leaves behind, which the parser's own message does not name.
+func pastingMistake(line, message string) (column int, advice string) {
+	content := strings.TrimLeft(line, " \t")
+	indent := line[:len(line)-len(content)]
+	switch {
+	case strings.Contains(indent, "\t") && (strings.Contains(message, "tab") || strings.Contains(message, "any token")):
+		return strings.Index(indent, "\t") + 1, "YAML is indented with spaces, and this is a tab"
+	case strings.HasPrefix(content, "```"):
+		return len(indent) + 1, "this is a Markdown code fence; remove it"
+	case isForeignComment(content):
+		return len(indent) + 1, commentAdvice
+	case strings.HasPrefix(content, noBreakSpace), strings.Contains(content, ":"+noBreakSpace):
+		before, _, _ := strings.Cut(line, noBreakSpace)
+		return len([]rune(before)) + 1, noBreakAdvice
+	default:
+		return 0, ""
+	}
+}
