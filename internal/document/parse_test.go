@@ -65,6 +65,7 @@ func TestParseMistakes(t *testing.T) {
 		"syntax":         {"a: b: c", "f:1:5: this is not YAML: mapping values are not allowed in this context; check the indentation, and put text that holds \": \" in quotes"},
 		"tab":            {"a:\n\tb: 1", "f:2:1: YAML is indented with spaces, and this is a tab"},
 		"fence":          {"```yaml\na: 1\n```", "f:1:1: this is a Markdown code fence; remove it"},
+		"heading":        {"// note\n{\n  \"a\": 1\n}", `f:1:1: a comment starts with "#"`},
 		"comment":        {"{\n  // note\n  \"a\": {\"b\": 1}\n}", `f:2:3: a comment starts with "#"`},
 		"no-break space": {"a:\n  b:\u00a01\n  c: 2", "f:2:5: a no-break space (U+00A0) is not a space to YAML; type a plain one"},
 		"no-break alone": {"a:\n  b:\u00a01", "f:2:3: a: a no-break space (U+00A0) is not a space to YAML; type a plain one"},

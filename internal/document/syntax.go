@@ -29,10 +29,10 @@ func (r *yamlReader) syntaxError(err error) error {
 		// The name is left out: it may be a password that starts with a star.
 		return at.Errorf(`this alias has no anchor above it; put text that starts with "*" in quotes`)
 	}
-	// The parser often notices a mistake only on the line after it.
+	// The parser often notices a mistake only on the next line, and one in a heading later still.
 	number := 0
 	for line := range bytes.Lines(r.text) {
-		if number++; number == syntax.Mark.Line-1 || number == syntax.Mark.Line {
+		if number++; number == 1 || number == syntax.Mark.Line-1 || number == syntax.Mark.Line {
 			if column, advice := pastingMistake(string(line), syntax.Message); advice != "" {
 				return r.at(number, column).Errorf("%s", advice)
 			}
