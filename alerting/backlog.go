@@ -81,21 +81,17 @@ func (b *backlog) sweep(now int64) {
 	b.swept, b.sweepAt = now, max(soonest, now+int64(time.Second))
 }
 
-func (q *destination) ticketFor(d *delivery) ticket {
-	t := newTicket(&d.Delivery, d.key)
-	if q.breaker.Open() && d.Due.IsZero() {
-		t.due = 0 // an untried delivery is the best probe: the others may be at fault themselves
-	}
-	return t
-}
-
 // shelve swaps d for a ticket.
 func (q *destination) shelve(d *delivery, now time.Time) {
 	q.leaveReady(d)
 	if d.size == 0 || d.write != nil {
 		q.resident[d.ID] = d
 	}
-	q.backlog.add(q.ticketFor(d), now)
+	t := newTicket(&d.Delivery, d.key)
+	if q.breaker.Open() && d.Due.IsZero() {
+		t.due = 0 // the untried go first, before those that may reopen the breaker
+	}
+	q.backlog.add(t, now)
 }
 
 // unload returns what was taken from the backlog and is not being sent.

@@ -73,22 +73,31 @@ func newDestination(s *shift, key destinationKey) *destination {
 // accept takes a delivery that an event has just caused.
 func (q *destination) accept(d *delivery, now time.Time) {
 	d.to, d.key, q.used = q, chainKey(q.outlet, &d.Delivery), now
-	divert := q.breaker.Open() || q.lagging && q.holdsUp(d.receipt.intake, now)
-	blocked := q.chains[d.key].isFailing()
-	if (divert || blocked) && q.turnAway(d) {
+	c := q.chains[d.key]
+	paused := q.breaker.Open() && (c != nil || q.ready.Len() > 0 || !q.breaker.Allows(now)) // else d is the probe
+	divert := paused || q.lagging && q.holdsUp(d.receipt.intake, now)
+	mustStore := divert || c.isFailing()
+	if mustStore && q.turnAway(d) {
 		return
-	}
-	q.count++
-	q.held.Push(d, &d.unsafe)
-	if d.key != 0 && q.queueBehind(q.ticketFor(d)) {
-		q.resident[d.ID] = d
-	} else {
-		q.ready.Push(d, &d.inLine)
 	}
 	if divert {
 		q.spill(now)
-	} else if blocked {
+	}
+	q.count++
+	if q.held.Push(d, &d.unsafe); mustStore {
 		q.persist(d)
+	}
+	switch {
+	case d.key != 0 && q.queueBehind(newTicket(&d.Delivery, d.key)):
+		q.resident[d.ID] = d
+	case paused:
+		// The newest is the best probe, since those that wait may be at fault themselves.
+		q.unload(now)
+		q.unshelve(d, now)
+	case divert:
+		q.shelve(d, now)
+	default:
+		q.ready.Push(d, &d.inLine)
 	}
 }
 

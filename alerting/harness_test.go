@@ -98,14 +98,20 @@ func (b *broker) counts() (inFlight, acked int) {
 // A consumer is one engine's connection to a broker.
 type consumer struct {
 	*broker
-	fault  func() error // of each call, if set
+	fault  func() error // of each call
 	closed atomic.Bool
 }
 
-func (b *broker) consumer() *consumer { return &consumer{broker: b} }
+func (b *broker) consumer() *consumer { return &consumer{broker: b, fault: func() error { return nil }} }
 
-func (c *consumer) Open(context.Context, source.State) error {
-	c.requeue(c)
+// Open takes back what c had read or, if it is to be the only reader, what anyone had.
+func (c *consumer) Open(_ context.Context, state source.State) error {
+	if err := c.fault(); err != nil {
+		return err
+	}
+	if c.requeue(c); state.Sole {
+		c.change(func() { c.owner, c.next = make([]*consumer, len(c.owner)), 0 })
+	}
 	return nil
 }
 
@@ -117,10 +123,8 @@ func (c *consumer) Close() error {
 
 func (c *consumer) Read(ctx context.Context, dst []source.Message) (n int, err error) {
 	for {
-		if c.fault != nil {
-			if err := c.fault(); err != nil {
-				return 0, err
-			}
+		if err := c.fault(); err != nil {
+			return 0, err
 		}
 		c.mu.Lock()
 		for ; c.next < len(c.messages) && n < len(dst); c.next++ {
@@ -146,10 +150,8 @@ func (c *consumer) Read(ctx context.Context, dst []source.Message) (n int, err e
 }
 
 func (c *consumer) Ack(_ context.Context, done []source.Result) error {
-	if c.fault != nil {
-		if err := c.fault(); err != nil {
-			return err
-		}
+	if err := c.fault(); err != nil {
+		return err
 	}
 	for _, r := range done {
 		if r.Err == nil {
