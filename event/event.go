@@ -102,6 +102,15 @@ func (e *Event) Compose(write func(dst []byte) []byte) string {
 	return e.Keep(draft)
 }
 
+// Text is [Value.Text], with a computed number written into e's memory.
+func (e *Event) Text(v Value) string {
+	if v.form == asDigits {
+		return v.Text()
+	}
+	var room [32]byte
+	return e.Keep(v.AppendText(room[:0]))
+}
+
 // Children yields an object's members, or an array's elements with empty keys.
 // Unlike [Value.Members], it unescapes text into e's memory.
 func (e *Event) Children(v Value) iter.Seq2[string, Value] {

@@ -91,8 +91,9 @@ func Hash(e *event.Event, v event.Value) uint64 {
 	case isNumber && math.Abs(f) >= 1<<53:
 		// Long identifiers share a float with their neighbours, so add the digits.
 		hash, weight := math.Float64bits(f), uint64(1)
-		text, _ := TextOf(e, v)
-		for _, c := range []byte(strings.TrimLeft(text, "+-0.")) {
+		digits := strings.TrimLeft(e.Text(v), "+-0.")
+		for i := range len(digits) {
+			c := digits[i]
 			if c == 'e' || c == 'E' {
 				break
 			}

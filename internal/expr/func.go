@@ -52,7 +52,8 @@ const (
 	Greater
 	AtLeast
 	In
-	List
+	ContainsAny
+	ContainsAll
 	Exists
 	StartsWith
 	EndsWith

@@ -9,15 +9,15 @@ import (
 
 func listFuncs() []*Func {
 	return []*Func{
-		{Name: "list", MaxArgs: Many, Result: event.Array, Role: List, Build: buildList},
+		{Name: "list", MaxArgs: Many, Result: event.Array, Build: buildList},
 		{Name: "in", MinArgs: 2, MaxArgs: 2, Result: event.Bool, Role: In, Build: buildIn},
 		Unary("len", event.Number, length),
 		Binary("at", event.Missing, at),
 		Binary("split", event.Array, split),
 		Binary("join", event.String, join),
 		Unary("keys", event.Array, keys),
-		Binary("contains_any", event.Bool, quantifier(true)),
-		Binary("contains_all", event.Bool, quantifier(false)),
+		Binary("contains_any", event.Bool, quantifier(true)).as(ContainsAny),
+		Binary("contains_all", event.Bool, quantifier(false)).as(ContainsAll),
 		Binary("pluck", event.Array, pluck),
 	}
 }

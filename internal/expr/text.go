@@ -17,8 +17,7 @@ func textFuncs() []*Func {
 			if v.IsNull() {
 				return event.OfNull()
 			}
-			text, _ := TextOf(e, v)
-			return event.OfString(text)
+			return event.OfString(e.Text(v))
 		}),
 		textTest("starts_with", strings.HasPrefix).as(StartsWith),
 		textTest("ends_with", strings.HasSuffix).as(EndsWith),
@@ -36,11 +35,7 @@ func textFuncs() []*Func {
 
 // TextOf returns v's text, and whether v is a string, number or boolean.
 func TextOf(e *event.Event, v event.Value) (string, bool) {
-	if v.Kind() == event.Number {
-		var room [32]byte
-		return e.Keep(v.AppendText(room[:0])), true
-	}
-	return v.Text(), v.Kind() == event.String || v.Kind() == event.Bool
+	return e.Text(v), !v.IsNull() && v.Kind() < event.Array
 }
 
 func transform(name string, f func(*event.Event, string) string) *Func {
