@@ -49,7 +49,7 @@ func (s *Sequence) Next(now time.Time) (id ID) {
 	for {
 		last := s.last.Load()
 		if next := max(last+1, now.UnixNano()); s.last.CompareAndSwap(last, next) {
-			binary.BigEndian.PutUint64(id[:], uint64(next)) //nolint:gosec // positive
+			binary.BigEndian.PutUint64(id[:], uint64(next))
 			binary.BigEndian.PutUint64(id[8:], s.writer)
 			return id
 		}

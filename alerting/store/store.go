@@ -14,7 +14,7 @@ import (
 )
 
 // A Store is safe for concurrent use, and its caller may keep what it returns.
-// It may also be an [Advisor].
+// It may also be an [Advisor] or a [Meter].
 type Store interface {
 	// Commit applies all of b or none of it, and returns once that is durable. After
 	// an error other than [ErrFenced] the outcome may be unknown; committing the
@@ -120,7 +120,7 @@ type Value struct {
 // A Key is the hash of something that should happen once.
 type Key [16]byte
 
-// Seen marks a key for a time, counted from the commit.
+// Seen marks a key for a time, counted from the commit. It never shortens an earlier mark.
 type Seen struct {
 	Key Key
 	For time.Duration

@@ -26,7 +26,7 @@ const (
 // A slot is 80 bits of hash and an expiry, which is zero if the slot is free.
 type slot struct{ hash, rest uint64 }
 
-func (s slot) until() int64 { return int64(s.rest & expiryMask) } //nolint:gosec // 48 bits
+func (s slot) until() int64 { return int64(s.rest & expiryMask) }
 
 // A shard is a table with linear probing. Slots are freed only by a rebuild.
 type shard struct {
