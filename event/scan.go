@@ -78,7 +78,7 @@ func (s *scanner) fail(i int, want string) int {
 
 // peek returns 0, which no rule accepts, past the end.
 func (s *scanner) peek(i int) byte {
-	if uint(i) < uint(len(s.src)) { //nolint:gosec // one comparison checks both bounds
+	if uint(i) < uint(len(s.src)) { // one comparison checks both bounds
 		return s.src[i]
 	}
 	return 0
@@ -125,8 +125,9 @@ func (s *scanner) container(i, depth int, parent *node, closer byte) int {
 	if i = s.space(i + 1); s.peek(i) == closer {
 		return i + 1
 	}
+	var child node // declared in the loop, it would be allocated
 	for {
-		child := node{previous: parent.last}
+		child = node{previous: parent.last}
 		if i = s.child(i, depth+1, &child, closer == '}'); i == failed {
 			return failed
 		}

@@ -95,5 +95,5 @@ func cutCodeUnit(s string) (r rune, rest string, ok bool) {
 		return 0, s, false
 	}
 	unit, err := strconv.ParseUint(s[2:size], 16, 16)
-	return rune(unit), s[size:], err == nil //nolint:gosec // 16 bits
+	return rune(unit), s[size:], err == nil
 }

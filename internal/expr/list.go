@@ -16,8 +16,8 @@ func listFuncs() []*Func {
 		Binary("split", event.Array, split),
 		Binary("join", event.String, join),
 		Unary("keys", event.Array, keys),
-		Binary("contains_any", event.Bool, quantifier(true)).as(ContainsAny),
-		Binary("contains_all", event.Bool, quantifier(false)).as(ContainsAll),
+		Binary("contains_any", event.Bool, containsAny).as(ContainsAny),
+		Binary("contains_all", event.Bool, containsAll).as(ContainsAll),
 		Binary("pluck", event.Array, pluck),
 	}
 }
@@ -62,19 +62,22 @@ func buildIn(call *Node) (Evaluator, error) {
 	}), nil
 }
 
-// quantifier stops at the first of parts whose presence is decisive.
-func quantifier(decisive bool) func(e *event.Event, whole, parts event.Value) event.Value {
-	return func(e *event.Event, whole, parts event.Value) event.Value {
-		if parts.Kind() != event.Array {
-			return event.OfBool(false)
+func containsAny(e *event.Event, whole, parts event.Value) event.Value {
+	return event.OfBool(parts.Kind() == event.Array && somePart(e, whole, parts, true))
+}
+
+func containsAll(e *event.Event, whole, parts event.Value) event.Value {
+	return event.OfBool(parts.Kind() == event.Array && !somePart(e, whole, parts, false))
+}
+
+// somePart reports whether one of parts is present in whole, or absent from it.
+func somePart(e *event.Event, whole, parts event.Value, present bool) bool {
+	for _, part := range e.Children(parts) {
+		if contains(e, whole, part) == present {
+			return true
 		}
-		for _, part := range e.Children(parts) {
-			if contains(e, whole, part) == decisive {
-				return event.OfBool(decisive)
-			}
-		}
-		return event.OfBool(!decisive)
 	}
+	return false
 }
 
 func length(e *event.Event, v event.Value) event.Value {

@@ -159,8 +159,10 @@ func extreme(direction int) func(*event.Event, event.Value, event.Value) event.V
 	}
 }
 
+type reducer = func(e *event.Event, result, next event.Value) event.Value
+
 // reduction combines the numbers among its arguments and their elements.
-func reduction(name string, initial event.Value, combine func(e *event.Event, result, next event.Value) event.Value) *Func {
+func reduction(name string, initial event.Value, combine reducer) *Func {
 	step := func(e *event.Event, result, v event.Value) event.Value {
 		if v = NumberOf(v); v.IsNull() {
 			return result
@@ -172,7 +174,7 @@ func reduction(name string, initial event.Value, combine func(e *event.Event, re
 	}}
 }
 
-func fold(args []*Node, initial event.Value, step func(e *event.Event, result, next event.Value) event.Value) Evaluator {
+func fold(args []*Node, initial event.Value, step reducer) Evaluator {
 	return func(e *event.Event) (event.Value, error) {
 		result := initial
 		for _, arg := range args {
@@ -180,11 +182,15 @@ func fold(args []*Node, initial event.Value, step func(e *event.Event, result, n
 			if err != nil {
 				return v, err
 			}
-			result = step(e, result, v)
-			for _, element := range e.Children(v) {
-				result = step(e, result, element)
-			}
+			result = foldChildren(e, step(e, result, v), v, step)
 		}
 		return result, nil
 	}
+}
+
+func foldChildren(e *event.Event, result, v event.Value, step reducer) event.Value {
+	for _, element := range e.Children(v) {
+		result = step(e, result, element)
+	}
+	return result
 }

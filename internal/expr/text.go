@@ -77,13 +77,17 @@ func textTest(name string, f func(text, part string) bool) *Func {
 			part, ok := TextOf(e, b)
 			return event.OfBool(ok && f(text, part))
 		}
-		for _, element := range e.Children(b) {
-			if part, ok := TextOf(e, element); ok && f(text, part) {
-				return event.OfBool(true)
-			}
-		}
-		return event.OfBool(false)
+		return event.OfBool(passesAny(e, f, text, b))
 	})
+}
+
+func passesAny(e *event.Event, f func(text, part string) bool, text string, parts event.Value) bool {
+	for _, element := range e.Children(parts) {
+		if part, ok := TextOf(e, element); ok && f(text, part) {
+			return true
+		}
+	}
+	return false
 }
 
 func concat(e *event.Event, a, b event.Value) event.Value {

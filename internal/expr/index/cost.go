@@ -29,7 +29,7 @@ func price(entries []entry) (atoms []*atom) {
 	for _, a := range atoms {
 		a.cost = min(float64(a.uses), all)
 		switch a.test {
-		case inNumbers, inTexts:
+		case inNumbers, inBareNumbers, inTexts:
 			kind := question{subject: a.subject, test: a.test}
 			ranges[kind] = append(ranges[kind], a)
 		case truthy, falsy:
@@ -50,7 +50,7 @@ func price(entries []entry) (atoms []*atom) {
 		}
 	}
 	for kind, same := range ranges {
-		if kind.test == inNumbers {
+		if kind.test != inTexts {
 			priceRanges(same, all, numberEnds)
 		} else {
 			priceRanges(same, all, textEnds)

@@ -91,7 +91,8 @@ const (
 	hasPrefix
 	hasSuffix
 	hasPiece
-	inNumbers
+	inNumbers // or text that spells one
+	inBareNumbers
 	inTexts
 	// The rest have no operand.
 	notNumeric

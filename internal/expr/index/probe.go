@@ -13,7 +13,7 @@ type probe struct {
 	values, elements           valueTable
 	keys                       textTable
 	prefixes, suffixes, pieces textTable
-	numbers                    rangeTable[float64]
+	numbers, bareNumbers       rangeTable[float64]
 	texts                      rangeTable[string]
 	others                     []*other
 }
@@ -46,6 +46,8 @@ func (p *probe) add(scratch *event.Event, q question) *bucket {
 		return p.pieces.add(v.Text())
 	case inNumbers:
 		return p.numbers.add(q, numberEnds)
+	case inBareNumbers:
+		return p.bareNumbers.add(q, numberEnds)
 	case inTexts:
 		return p.texts.add(q, textEnds)
 	default:
@@ -57,6 +59,7 @@ func (p *probe) add(scratch *event.Event, q question) *bucket {
 
 func (p *probe) finish() {
 	p.numbers.finish()
+	p.bareNumbers.finish()
 	p.texts.finish()
 }
 
@@ -87,19 +90,23 @@ func (p *probe) lookUp(e *event.Event, visit func(*bucket)) {
 }
 
 func (p *probe) lookUpRanges(v event.Value, visit func(*bucket)) {
-	if v.Kind() == event.String {
-		findRanges(p.texts, min(v.Text(), lastText), func(r *rangeBucket, _ bool) { visit(&r.bucket) })
+	inside := func(r *rangeBucket, atEnd bool) {
+		// At an end, only the bound itself can tell: it may be open, or have more digits.
+		if !atEnd || r.low.admits(v, aboveLow) && r.high.admits(v, belowHigh) {
+			visit(&r.bucket)
+		}
 	}
-	if p.numbers == nil {
+	if v.Kind() == event.String {
+		findRanges(p.texts, min(v.Text(), lastText), inside)
+	}
+	if p.numbers == nil && p.bareNumbers == nil {
 		return
 	}
 	if f, ok := v.Float(); ok {
-		findRanges(p.numbers, f, func(r *rangeBucket, atEnd bool) {
-			// At an end, only the digits can tell.
-			if !atEnd || r.low.admits(v, aboveLow) && r.high.admits(v, belowHigh) {
-				visit(&r.bucket)
-			}
-		})
+		findRanges(p.numbers, f, inside)
+		if v.Kind() == event.Number {
+			findRanges(p.bareNumbers, f, inside)
+		}
 	}
 }
 

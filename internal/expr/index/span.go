@@ -18,7 +18,7 @@ const (
 )
 
 func (b bound) admits(v event.Value, inside int) bool {
-	order, _ := event.CompareNumbers(v, b.value)
+	order, _ := expr.Compare(v, b.value)
 	return b.value.IsNull() || order == inside || order == 0 && !b.open
 }
 
@@ -48,7 +48,7 @@ type span struct {
 	orUnordered bool
 }
 
-// ordering restates <, <=, > or >=. Only numbers make that exact.
+// ordering restates <, <=, > or >=.
 func (a *analyzer) ordering(s *subject, role expr.Role, v event.Value, swapped, want bool) (g *guard, exact bool) {
 	_, numeric := v.Float()
 	r := span{scale: scale{s, numeric, v.Kind() == event.String}, orUnordered: !want}
@@ -56,13 +56,13 @@ func (a *analyzer) ordering(s *subject, role expr.Role, v event.Value, swapped, 
 		return nil, false
 	}
 	upper := (role == expr.Less || role == expr.AtMost) != swapped == want
-	b := bound{value: v, open: (role == expr.Less || role == expr.Greater) == want && !r.texts}
+	b := bound{value: v, open: (role == expr.Less || role == expr.Greater) == want}
 	if upper {
 		r.numberHigh, r.textHigh = b, b
 	} else {
 		r.numberLow, r.textLow = b, b
 	}
-	return a.spanGuard(r), !r.texts
+	return a.spanGuard(r), true
 }
 
 func (a *analyzer) narrow(g, h *guard) *guard {
@@ -81,9 +81,12 @@ func (a *analyzer) narrow(g, h *guard) *guard {
 
 func (a *analyzer) spanGuard(r span) *guard {
 	var parts []*guard
-	unordered := notOrdered
+	numbers, unordered := inNumbers, notOrdered
+	if r.texts {
+		numbers = inBareNumbers
+	}
 	if r.numbers {
-		parts = append(parts, a.ask(question{r.subject, inNumbers, r.numberLow, r.numberHigh}))
+		parts = append(parts, a.ask(question{r.subject, numbers, r.numberLow, r.numberHigh}))
 	} else {
 		unordered = notText
 	}
