@@ -56,10 +56,10 @@ end
 
 local refusal = stamp()
 if type(refusal) == 'table' then
+  local full = string.match(refusal.err, 'OOM .*') -- Redis 6.2 puts the script's line first
+  if not full then return refusal end
   -- Giving up on a delivery, or taking a snapshot, writes in order to delete.
-  if not (string.find(refusal.err, 'OOM', 1, true) and frees(added * 4 / 5)) then
-    return refusal
-  end
+  if not frees(added * 4 / 5) then return redis.error_reply(full) end
   insist()
 end
 
