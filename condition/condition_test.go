@@ -8,6 +8,7 @@ import (
 
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/expr/race"
 )
 
 const sample = `{"s":"Hello","n":4,"f":1.5,"q":"10","ok":true,"text_ok":"True","nothing":null,"big":9007199254740993,
@@ -75,6 +76,9 @@ func TestVariadicFunction(t *testing.T) {
 }
 
 func TestMatchingAllocatesNothing(t *testing.T) {
+	if race.Enabled {
+		t.Skip("the race detector empties pools at random")
+	}
 	for _, src := range truths {
 		c, e := condition.MustCompile(src, hosted), sampleEvent()
 		index, hits := condition.NewIndex([]condition.Matcher{c}), make([]condition.Hit, 0, 1)

@@ -17,7 +17,7 @@ import (
 var (
 	scalars = strings.Fields(`0 1 2 1.0 1.5 -1 10 1e1 9007199254740992 9007199254740993 1.00000000000000000001 1e999
 		"1" "1.0" "01" "2" "10" "9007199254740993" "" "a" "A" "ab" "aB" "abc" "b" "ba" "K" "true" "False" true false null`)
-	patterns = strings.Fields(`^a ^ab$ b$ ^(a|b)c? (?i)^ab (?i)k ^a|^b a|1 ^a.*c$ [ab]b ^$ ^(ab)+ (^a|c) ^1\.?0 ^(a.|ba) a^b (?m)^b ^a*b ^.(b|a.)`)
+	patterns = strings.Fields(`^a ^ab$ b$ ^(a|b)c? (?i)^ab (?i)k ^a|^b a|1 ^a.*c$ [ab]b ^$ ^(ab)+ (^a|c) ^1\.?0 ^(a.|ba) a^b (?m)^b ^a*b ^.(b|a.) ^ab.* ^(ab|ba|1) ^[ab]c*`)
 	fickle   = condition.Functions{"fickle": condition.Unary(func(n int) (bool, error) {
 		if n == 2 {
 			panic("two")

@@ -91,7 +91,9 @@ func (a *analyzer) clause(n *expr.Node, want bool) *guard {
 	}
 	g, exact := a.restate(n, want)
 	if exact {
-		g.check = check
+		if g.check == nil {
+			g.check = check
+		}
 		return g
 	}
 	whole := question{subject: a.subject(n), test: falsy}
@@ -116,7 +118,7 @@ func (a *analyzer) restate(n *expr.Node, want bool) (g *guard, exact bool) {
 		return a.containing(a.subject(tested), v), true
 	case swapped:
 	case role == expr.Matches:
-		return a.pattern(tested, v.Text()), false
+		return a.pattern(tested, v.Text())
 	case role == expr.StartsWith:
 		return anyOf(a.aboutEach(a.subject(tested), hasPrefix, v)...), true
 	case role == expr.EndsWith:

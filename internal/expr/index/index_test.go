@@ -12,6 +12,7 @@ import (
 	"github.com/tocsin/tocsin/internal/dsl"
 	"github.com/tocsin/tocsin/internal/expr"
 	"github.com/tocsin/tocsin/internal/expr/index"
+	"github.com/tocsin/tocsin/internal/expr/race"
 )
 
 // In each wording, event i matches rule i and no other.
@@ -86,7 +87,7 @@ func work(t *testing.T, wording string, data []byte) (rules []int, evaluations i
 	evaluations = 0
 	x.Search(e, func(c index.Candidate) { rules = append(rules, c.Rule) })
 	found := evaluations
-	if allocs := testing.AllocsPerRun(200, func() { x.Search(e, func(index.Candidate) {}) }); allocs != 0 {
+	if allocs := testing.AllocsPerRun(200, func() { x.Search(e, func(index.Candidate) {}) }); allocs != 0 && !race.Enabled {
 		t.Errorf("%v allocations, want none", allocs)
 	}
 	return rules, found

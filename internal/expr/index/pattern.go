@@ -13,20 +13,36 @@ import (
 // maxSpellings limits how many texts a run such as (a|b)[xy] is expanded into.
 const maxSpellings = 16
 
-// pattern returns hints about the text that a regular expression matches.
-func (a *analyzer) pattern(tested *expr.Node, pattern string) *guard {
+// pattern restates a regular expression, exactly if it asks only for a prefix.
+func (a *analyzer) pattern(tested *expr.Node, pattern string) (g *guard, exact bool) {
 	re, err := syntax.Parse(pattern, syntax.Perl)
 	if err != nil {
+		return nil, false
+	}
+	if ignoresCase(re) {
+		folded := &expr.Node{Func: expr.MapRunes("(folded)", fold), Args: []*expr.Node{tested}}
+		if folded.Compile() != nil {
+			return nil, false
+		}
+		return hinter{a, a.subject(folded), fold}.hints(re, false), false
+	}
+	h := hinter{a, a.subject(tested), func(r rune) rune { return r }}
+	if g := h.run(h.onlyPrefixes(re), true, false); g != nil {
+		return g, true
+	}
+	return h.hints(re, false), false
+}
+
+// onlyPrefixes returns the prefixes that a pattern such as ^(a|b)c.* amounts to, or nil.
+func (h hinter) onlyPrefixes(re *syntax.Regexp) []string {
+	if re.Op != syntax.OpConcat || re.Sub[0].Op != syntax.OpBeginText {
 		return nil
 	}
-	if !ignoresCase(re) {
-		return hinter{a, a.subject(tested), func(r rune) rune { return r }}.hints(re, false)
+	rest := re.Sub[1:]
+	for len(rest) > 0 && rest[len(rest)-1].Op == syntax.OpStar { // which may match nothing
+		rest = rest[:len(rest)-1]
 	}
-	folded := &expr.Node{Func: expr.MapRunes("(folded)", fold), Args: []*expr.Node{tested}}
-	if folded.Compile() != nil {
-		return nil
-	}
-	return hinter{a, a.subject(folded), fold}.hints(re, false)
+	return h.spellings(&syntax.Regexp{Op: syntax.OpConcat, Sub: rest})
 }
 
 func ignoresCase(re *syntax.Regexp) bool {

@@ -19,8 +19,10 @@ const (
 
 func (b bound) admits(v event.Value, inside int) bool {
 	order, _ := expr.Compare(v, b.value)
-	return b.value.IsNull() || order == inside || order == 0 && !b.open
+	return b.value.IsNull() || b.admitsOrder(order, inside)
 }
+
+func (b bound) admitsOrder(order, inside int) bool { return order == inside || order == 0 && !b.open }
 
 type compareFunc func(a, b event.Value) (order int, ok bool)
 
@@ -57,12 +59,22 @@ func (a *analyzer) ordering(s *subject, role expr.Role, v event.Value, swapped, 
 	}
 	upper := (role == expr.Less || role == expr.AtMost) != swapped == want
 	b := bound{value: v, open: (role == expr.Less || role == expr.Greater) == want}
+	inside := aboveLow
 	if upper {
-		r.numberHigh, r.textHigh = b, b
+		r.numberHigh, r.textHigh, inside = b, b, belowHigh
 	} else {
 		r.numberLow, r.textLow = b, b
 	}
-	return a.spanGuard(r), true
+	g = a.spanGuard(r)
+	// Among many rules, a rule's own tree is rarely in the cache. The shared subject is.
+	g.check = func(e *event.Event) bool {
+		order, ordered := expr.Compare(s.value(e), b.value)
+		if !ordered {
+			return !want
+		}
+		return b.admitsOrder(order, inside)
+	}
+	return g, true
 }
 
 func (a *analyzer) narrow(g, h *guard) *guard {
