@@ -106,6 +106,13 @@ type Traits struct {
 	Sole bool
 }
 
+// A Shadower is a source that can be watched without taking its messages away.
+type Shadower interface {
+	// Shadow returns a source of the same messages that leaves this one's readers,
+	// and what they have acknowledged, untouched. It does no I/O.
+	Shadow() Source
+}
+
 // Fatal marks an error that trying again cannot cure. It stops the engine.
 func Fatal(err error) error {
 	if err == nil {
