@@ -19,20 +19,20 @@ func TestHeapAgreesWithSorting(t *testing.T) {
 		var model []number
 		t.Repeat(map[string]func(*rapid.T){
 			"push": func(t *rapid.T) {
-				for _, n := range rapid.SliceOf(rapid.IntRange(0, 50)).Draw(t, "numbers") {
-					heap.Push(number(n))
-					model = append(model, number(n))
+				step := rapid.IntRange(1, 1000).Draw(t, "step")
+				for i := range rapid.IntRange(0, 1500).Draw(t, "count") {
+					heap.Push(number(i * step % 1009))
+					model = append(model, number(i*step%1009))
 				}
 				slices.Sort(model)
 			},
 			"pop": func(t *rapid.T) {
-				if len(model) == 0 {
-					t.Skip()
+				for range rapid.IntRange(0, len(model)).Draw(t, "count") {
+					if got := heap.Pop(); got != model[0] {
+						t.Fatalf("popped %d, want %d", got, model[0])
+					}
+					model = model[1:]
 				}
-				if got := heap.Pop(); got != model[0] {
-					t.Fatalf("popped %d, want %d", got, model[0])
-				}
-				model = model[1:]
 			},
 			"delete": func(t *rapid.T) {
 				every := number(rapid.IntRange(2, 5).Draw(t, "every"))
