@@ -86,6 +86,11 @@ func Header(name, value string) string {
 	return value
 }
 
+// MayHoldSecret reports whether [Header] would hide a value, or it has the shape of a generated token.
+func MayHoldSecret(name, value string) bool {
+	return Header(name, value) != value || looksRandom(value)
+}
+
 // IsSecretName reports whether a header or parameter of this name usually holds a secret.
 func IsSecretName(name string) bool {
 	name = strings.ToLower(name)

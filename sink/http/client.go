@@ -30,7 +30,7 @@ type proxyKey struct{}
 
 func newClientTransport(client *http.Client, guard *netguard.Guard) *clientTransport {
 	t := &clientTransport{trusted: *client}
-	t.trusted.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	t.trusted.CheckRedirect = noRedirect
 
 	base := client.Transport
 	if base == nil {
@@ -44,6 +44,8 @@ func newClientTransport(client *http.Client, guard *netguard.Guard) *clientTrans
 	}
 	return t
 }
+
+func noRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 // guardTransport copies base with a dialer that checks each address and does its own tunnelling.
 func guardTransport(base *http.Transport, guard *netguard.Guard) *http.Transport {

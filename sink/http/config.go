@@ -30,6 +30,10 @@ type Config struct {
 	// Headers go with every request. An empty value leaves a header out, even one
 	// that the sink would add by itself.
 	Headers map[string]string `yaml:"headers,omitempty"`
+	// Auth sets the Authorization header.
+	Auth *Auth `yaml:"auth,omitempty"`
+	// Sign adds Standard Webhooks signatures.
+	Sign *Sign `yaml:"sign,omitempty"`
 	// Timeout bounds one attempt, from dialling to the reply. It defaults to 15s.
 	Timeout time.Duration `yaml:"timeout,omitempty" validate:"gte=0s"`
 	// TLS applies to https URLs.
@@ -38,7 +42,7 @@ type Config struct {
 	// HTTPS_PROXY and NO_PROXY decide.
 	Proxy string `yaml:"proxy,omitempty"`
 	// AllowHosts lists the host names, IP addresses and CIDR ranges that an event
-	// may choose although they are not public.
+	// may choose although they are not public, or would be sent credentials.
 	AllowHosts []string `yaml:"allow_hosts,omitempty"`
 	// RetryStatuses lists the statuses worth another attempt, such as "404" or
 	// "5xx". Nil means 408, 425 and 5xx. 429 is always retried.
@@ -105,6 +109,21 @@ func parseHeaders(configured map[string]string) (event.Fields, error) {
 		}
 	}
 	return headers, errors.Join(errs...)
+}
+
+// addAuth returns headers with the one that cfg.Auth stands for. home is the origin of cfg.URL, if any.
+func addAuth(headers event.Fields, cfg *Config, home *origin) (event.Fields, error) {
+	if cfg.Auth == nil {
+		return headers, nil
+	}
+	value, err := cfg.Auth.header()
+	if hasHeader(headers, "Authorization") {
+		err = errors.Join(err, check.Fieldf("auth", "cannot be set together with an Authorization header"))
+	}
+	if home != nil && home.authorization != "" {
+		err = errors.Join(err, check.Fieldf("auth", "cannot be set together with a user or password in url"))
+	}
+	return append(headers, event.Field{Name: "Authorization", Value: value}), err
 }
 
 // statuses is a set of HTTP statuses, as inclusive ranges.

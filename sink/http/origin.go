@@ -26,6 +26,8 @@ type origin struct {
 	host, hostname, address string
 	// authorization is the header that the URL's userinfo stands for.
 	authorization string
+	// stranger says that an event chose the host, and the configuration does not name it.
+	stranger bool
 
 	guard *netguard.Guard // nil if the host is trusted
 	proxy *url.URL        // nil if there is none
@@ -37,6 +39,11 @@ type route struct {
 	secure                bool
 	address, proxy, guard string
 	tls                   TLS
+}
+
+func originOf(rawURL string) (*origin, error) {
+	prefix, _ := splitURL(rawURL)
+	return parseOrigin(prefix)
 }
 
 // parseOrigin's errors complete a sentence about the URL, and quote none of it.
@@ -101,6 +108,9 @@ type origins struct {
 	guard *netguard.Guard
 	proxy proxyFunc // nil if the transport chooses for itself
 	tls   TLS
+	// home is the origin of the sink's URL, if any, and allowed is its allow_hosts.
+	home    *origin
+	allowed []string
 
 	mu    sync.RWMutex
 	known map[originKey]*origin
@@ -149,7 +159,7 @@ func (c *origins) plan(prefix string, guarded bool) (*origin, error) {
 		if err := c.guard.CheckLiteral(o.hostname); err != nil {
 			return nil, sink.Permanent(o.wrap(err))
 		}
-		o.guard, r.guard = c.guard, c.guard.String()
+		o.guard, r.guard, o.stranger = c.guard, c.guard.String(), !c.knows(o)
 	}
 	if c.proxy != nil {
 		if o.proxy, err = c.proxy(o); err != nil {

@@ -10,11 +10,14 @@ import (
 )
 
 // Preview returns n with the method, URL, headers and body that Send would use,
-// and with credentials hidden. It looks up no name, so of the hosts that the
-// address guard refuses it knows only IP addresses and localhost.
+// and with credentials hidden. It fetches no token and looks up no name, so of
+// the hosts that the address guard refuses it knows only IP addresses and localhost.
 func (s *Sink) Preview(n sink.Notification) (sink.Notification, error) {
 	var req request
 	if err := s.build(&req, &n); err != nil {
+		return sink.Notification{}, err
+	}
+	if err := s.sign(&req, n.IdempotencyKey); err != nil {
 		return sink.Notification{}, err
 	}
 

@@ -22,6 +22,8 @@ const (
 	// maxReplyBody bounds what is read of a body, and again what it unpacks to.
 	maxReplyBody  = 64 << 10
 	maxRetryAfter = time.Hour
+
+	redirectAdvice = "redirects are not followed; use the final URL"
 )
 
 // A Reply is a server's answer. It and its body are valid only until [Config.Judge] returns.
@@ -76,7 +78,7 @@ func (r *Reply) Err() error {
 		return nil
 	}
 	if r.Status/100 == 3 {
-		detail := "redirects are not followed; use the final URL"
+		detail := redirectAdvice
 		if to := redact.Origin(r.Header("Location")); to != redact.Hidden {
 			detail += ", at " + r.sink.secretsOf(r.req).Excerpt(to, false, excerptLength)
 		}

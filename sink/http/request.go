@@ -54,6 +54,9 @@ func (s *Sink) build(req *request, n *sink.Notification) (err error) {
 	if req.origin, err = s.origins.get(prefix, n.URL != "" && !n.TrustedHost); err != nil {
 		return err
 	}
+	if err := s.refuseStranger(req.origin); err != nil {
+		return err
+	}
 	req.target = appendTarget(req.target, rest)
 	req.argsAt, req.args = len(req.target), n.Args
 	req.target = appendArgs(req.target, n.Args)
@@ -121,6 +124,12 @@ func (r *request) override(headers event.Fields) error {
 		return errors.New("the Host header is not a valid host")
 	}
 	return nil
+}
+
+// authorizeWith adds headers whose values are secrets.
+func (r *request) authorizeWith(headers event.Fields) error {
+	r.authorization = append(r.authorization, headers...)
+	return sink.Permanent(r.override(headers))
 }
 
 func (r *request) add(name, value string) {

@@ -1,8 +1,8 @@
 // Package http delivers notifications as HTTP requests.
 //
 // A 2xx reply is a delivery. Redirects are not followed, a host that an event
-// chose may not lead to a private address, and an error names no more of a URL
-// than its scheme and host.
+// chose may not lead to a private address or be sent credentials, and an error
+// names no more of a URL than its scheme and host.
 //
 // A sink for a particular service is this one with [Config.Judge] to read the
 // service's replies, and perhaps [Config.Authorize].
@@ -22,6 +22,7 @@ import (
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/internal/netguard"
+	"github.com/tocsin/tocsin/internal/signature"
 	"github.com/tocsin/tocsin/sink"
 )
 
@@ -34,6 +35,10 @@ type Sink struct {
 	secrets     []string
 	authorize   func(context.Context, sink.Notification) (event.Fields, error)
 	judge       func(*Reply) error
+
+	credentials string          // see nameCredentials
+	keys        *signature.Keys // nil unless requests are signed
+	issuer      *issuer         // nil without OAuth2
 
 	origins   origins
 	transport transport
@@ -65,15 +70,19 @@ func New(cfg Config) (*Sink, error) {
 	guard, guardErr := netguard.New("allow_hosts", cfg.AllowHosts)
 	proxy, proxyErr := chooseProxy(cfg.Proxy)
 	tlsConfig, tlsErr := cfg.TLS.Load()
+	keys, keysErr := cfg.Sign.keys()
 	errs := []error{
 		check.Struct(cfg), fieldError("method", methodErr), headersErr, retriedErr, guardErr,
-		fieldError("proxy", proxyErr), check.Under("tls", tlsErr),
+		fieldError("proxy", proxyErr), check.Under("tls", tlsErr), keysErr,
 	}
+	var home *origin
 	if cfg.URL != "" {
-		prefix, _ := splitURL(cfg.URL)
-		_, err := parseOrigin(prefix)
+		var err error
+		home, err = originOf(cfg.URL)
 		errs = append(errs, fieldError("url", err))
 	}
+	headers, authErr := addAuth(headers, &cfg, home)
+	errs = append(errs, authErr)
 	if cfg.Client != nil && cfg.TLS != (TLS{}) {
 		errs = append(errs, check.Fieldf("tls", "cannot be set together with Client, which brings its own"))
 	}
@@ -85,16 +94,24 @@ func New(cfg Config) (*Sink, error) {
 	}
 
 	s := &Sink{
-		url:       cfg.URL,
-		method:    method,
-		headers:   headers,
-		timeout:   cmp.Or(cfg.Timeout, defaultTimeout),
-		retried:   retried,
-		secrets:   slices.Clone(cfg.Secrets),
-		authorize: cfg.Authorize,
-		judge:     cfg.Judge,
-		origins:   origins{guard: guard, tls: cfg.TLS},
-		attempts:  sync.Pool{New: func() any { return new(attempt) }},
+		url:         cfg.URL,
+		method:      method,
+		headers:     headers,
+		timeout:     cmp.Or(cfg.Timeout, defaultTimeout),
+		retried:     retried,
+		secrets:     slices.Clone(cfg.Secrets),
+		authorize:   cfg.Authorize,
+		judge:       cfg.Judge,
+		credentials: nameCredentials(&cfg, headers),
+		keys:        keys,
+		origins:     origins{guard: guard, tls: cfg.TLS, home: home, allowed: slices.Clone(cfg.AllowHosts)},
+		attempts:    sync.Pool{New: func() any { return new(attempt) }},
+	}
+	if cfg.Auth != nil && cfg.Auth.OAuth2 != nil {
+		var err error
+		if s.issuer, err = newIssuer(&cfg, home); err != nil {
+			return nil, err
+		}
 	}
 	if cfg.Client != nil {
 		s.transport = newClientTransport(cfg.Client, guard)
@@ -107,6 +124,7 @@ func New(cfg Config) (*Sink, error) {
 
 // Send makes one attempt. If a kept connection turns out to have been closed by
 // the server, the request goes again on a new one, as part of the same attempt.
+// So it does with a fresh OAuth2 token, if the receiver answers 401.
 func (s *Sink) Send(ctx context.Context, n sink.Notification) error {
 	if s.closed.Load() {
 		return errClosed
@@ -122,14 +140,14 @@ func (s *Sink) send(ctx context.Context, n *sink.Notification, req *request, rep
 	if err := s.build(req, n); err != nil {
 		return err
 	}
-	if s.authorize != nil {
-		if err := s.addAuthorization(ctx, req, *n); err != nil {
-			return s.explain(req, fmt.Errorf("authorize: %w", err))
-		}
+	var err error
+	if s.issuer != nil && !hasHeader(n.Headers, "Authorization") {
+		err = s.exchangeWithToken(ctx, n, req, reply)
+	} else {
+		err = s.exchange(ctx, n, req, reply)
 	}
-	reply.reset(s, req)
-	if err := s.transport.roundTrip(ctx, req, reply); err != nil {
-		return s.explain(req, s.cause(ctx, err))
+	if err != nil {
+		return err
 	}
 	if s.judge == nil {
 		if err := reply.Err(); err != nil {
@@ -143,14 +161,32 @@ func (s *Sink) send(ctx context.Context, n *sink.Notification, req *request, rep
 	return nil
 }
 
-func (s *Sink) addAuthorization(ctx context.Context, req *request, n sink.Notification) (err error) {
+// exchange adds the headers that must be fresh, sends req and fills in reply.
+func (s *Sink) exchange(ctx context.Context, n *sink.Notification, req *request, reply *Reply) error {
+	if s.authorize != nil {
+		if err := s.addAuthorization(ctx, req, *n); err != nil {
+			return s.explain(req, fmt.Errorf("authorize: %w", err))
+		}
+	}
+	if err := s.sign(req, n.IdempotencyKey); err != nil {
+		return s.explain(req, err)
+	}
+	reply.reset(s, req)
+	if err := s.transport.roundTrip(ctx, req, reply); err != nil {
+		return s.explain(req, s.cause(ctx, err))
+	}
+	return nil
+}
+
+func (s *Sink) addAuthorization(ctx context.Context, req *request, n sink.Notification) error {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	n.Method, n.URL, n.Body = req.method, cmp.Or(n.URL, s.url), req.body
-	if req.authorization, err = s.authorize(ctx, n); err != nil {
+	headers, err := s.authorize(ctx, n)
+	if err != nil {
 		return err
 	}
-	return sink.Permanent(req.override(req.authorization))
+	return req.authorizeWith(headers)
 }
 
 // Traits reports the configured Content-Type, so that bodies are rendered to match.
@@ -162,8 +198,12 @@ func (s *Sink) Traits() sink.Traits {
 // Close closes the sink's connections, unless another open sink shares its [Pool].
 // A Send in progress is left to finish.
 func (s *Sink) Close() error {
-	if !s.closed.Swap(true) {
-		s.transport.close()
+	if s.closed.Swap(true) {
+		return nil
+	}
+	s.transport.close()
+	if s.issuer != nil {
+		return s.issuer.endpoint.Close()
 	}
 	return nil
 }
