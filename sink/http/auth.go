@@ -37,7 +37,7 @@ type OAuth2 struct {
 }
 
 // header returns the value of Authorization. For OAuth2 it only holds the place of each attempt's token.
-func (a *Auth) header() (string, error) {
+func (a *Auth) header(tls TLS) (string, error) {
 	switch token := strings.TrimSpace(a.Bearer); {
 	case a.Basic != nil && token == "" && a.OAuth2 == nil:
 		return a.Basic.header()
@@ -47,7 +47,7 @@ func (a *Auth) header() (string, error) {
 		}
 		return bearer + token, nil
 	case a.Basic == nil && token == "" && a.OAuth2 != nil:
-		return bearer + redact.Hidden, a.OAuth2.check()
+		return bearer + redact.Hidden, a.OAuth2.check(tls)
 	default:
 		return "", check.Fieldf("auth", "needs exactly one of basic, bearer and oauth2, and it cannot be empty")
 	}
@@ -66,11 +66,14 @@ func (b *BasicAuth) header() (string, error) {
 	return basicAuth(url.UserPassword(b.Username, b.Password)), nil
 }
 
-func (o *OAuth2) check() error {
+func (o *OAuth2) check(tls TLS) error {
 	var errs []error
 	if o.TokenURL != "" {
 		_, err := originOf(o.TokenURL)
 		errs = append(errs, fieldError("auth.oauth2.token_url", err))
+	}
+	if o.ClientSecret == "" && tls.CertFile == "" && o.Params["client_assertion"] == "" {
+		errs = append(errs, check.Fieldf("auth.oauth2.client_secret", "is required without tls.cert_file or a client_assertion in params"))
 	}
 	if _, ok := o.Params["scope"]; ok && len(o.Scopes) > 0 {
 		errs = append(errs, check.Fieldf("auth.oauth2.params.scope", "cannot be set together with scopes"))

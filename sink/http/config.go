@@ -116,7 +116,7 @@ func addAuth(headers event.Fields, cfg *Config, home *origin) (event.Fields, err
 	if cfg.Auth == nil {
 		return headers, nil
 	}
-	value, err := cfg.Auth.header()
+	value, err := cfg.Auth.header(cfg.TLS)
 	if hasHeader(headers, "Authorization") {
 		err = errors.Join(err, check.Fieldf("auth", "cannot be set together with an Authorization header"))
 	}

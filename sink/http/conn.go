@@ -97,6 +97,7 @@ func (c *conn) exchange(ctx context.Context, deadline time.Time, req *request, r
 		return false, fmt.Errorf("%w: %w", errHungUp, err)
 	}
 	header := &reply.fast.Header
+	header.SetNoDefaultContentType(true) // or a reply without one would seem to be text/plain
 	if err := c.readFinalHeader(header); err != nil {
 		return false, err
 	}

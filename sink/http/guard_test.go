@@ -98,7 +98,11 @@ func TestOpaqueClientIsStoppedWhereItReallyConnects(t *testing.T) {
 // itself, and leads every tunnel to r whatever was asked for.
 func newProxy(t *testing.T, r *receiver) (*url.URL, <-chan string) {
 	asked := make(chan string, 16)
-	address := listen(t, func(conn net.Conn, in *bufio.Reader) {
+	return &url.URL{Scheme: "http", User: url.UserPassword("ops", "s3cret"), Host: listen(t, serveProxy(r, asked))}, asked
+}
+
+func serveProxy(r *receiver, asked chan<- string) func(net.Conn, *bufio.Reader) {
+	return func(conn net.Conn, in *bufio.Reader) {
 		req, err := http.ReadRequest(in)
 		if err != nil {
 			return
@@ -113,8 +117,7 @@ func newProxy(t *testing.T, r *receiver) (*url.URL, <-chan string) {
 		default:
 			_, _ = io.WriteString(conn, replyOK)
 		}
-	})
-	return &url.URL{Scheme: "http", User: url.UserPassword("ops", "s3cret"), Host: address}, asked
+	}
 }
 
 func relay(conn net.Conn, in io.Reader, r *receiver) {
