@@ -13,7 +13,7 @@ func (s *Store) Commit(ctx context.Context, b *store.Batch) error {
 	if err := b.Validate(); err != nil {
 		return err
 	}
-	keys := []string{s.leasesKey(), s.sizesKey()}
+	keys := []string{leasesKey, sizesKey}
 	args := make([]any, 0, 16+2*len(b.Writes)+len(b.Keys))
 	added := len(b.Keys) * len(store.Key{})
 
@@ -26,7 +26,7 @@ func (s *Store) Commit(ctx context.Context, b *store.Batch) error {
 	args = append(args, len(tables))
 	for name, t := range tables {
 		puts, deletes, size := t.outcome()
-		keys = append(keys, s.dataKey(name), s.idsKey(name))
+		keys = append(keys, dataKey(name), idsKey(name))
 		args = append(append(args, name, size, t.through, len(puts)/2), puts...)
 		args = append(append(args, len(deletes)), deletes...)
 		added += size
@@ -38,13 +38,13 @@ func (s *Store) Commit(ctx context.Context, b *store.Batch) error {
 		if v.Data == nil || v.For < 0 {
 			lifetime = -1
 		}
-		keys, args = append(keys, s.valueKey(v.Name)), append(args, lifetime, v.Data)
+		keys, args = append(keys, valueKey(v.Name)), append(args, lifetime, v.Data)
 		added += len(v.Data)
 	}
 
 	args = append(args, added)
 	for _, seen := range b.Keys {
-		keys, args = append(keys, s.seenKey(seen.Key)), append(args, milliseconds(seen.For))
+		keys, args = append(keys, seenKey(seen.Key)), append(args, milliseconds(seen.For))
 	}
 	return s.run(ctx, s.scripts.commit, keys, args...).Err()
 }

@@ -17,7 +17,7 @@ const pageRecords = 1024
 
 // Tables implements [store.Store].
 func (s *Store) Tables(ctx context.Context) ([]store.Table, error) {
-	reply, err := s.run(ctx, s.scripts.read, []string{s.sizesKey()}, "HGETALL").StringSlice()
+	reply, err := s.run(ctx, s.scripts.read, []string{sizesKey}, "HGETALL").StringSlice()
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (s *Store) Scan(ctx context.Context, table string, after store.ID, limit in
 	var records []store.Record
 	for room := store.PageBytes; len(records) < limit && room >= 0; {
 		want := min(limit-len(records), pageRecords)
-		reply, err := s.run(ctx, s.scripts.scan, []string{s.dataKey(table), s.idsKey(table)},
+		reply, err := s.run(ctx, s.scripts.scan, []string{dataKey(table), idsKey(table)},
 			after[:], want, room).StringSlice()
 		if err != nil {
 			return nil, err
@@ -63,7 +63,7 @@ func (s *Store) Get(ctx context.Context, table string, ids []store.ID) ([][]byte
 		for i := done; i < min(done+pageRecords, len(ids)); i++ {
 			args = append(args, ids[i][:])
 		}
-		reply, err := s.run(ctx, s.scripts.get, []string{s.dataKey(table)}, args...).StringSlice()
+		reply, err := s.run(ctx, s.scripts.get, []string{dataKey(table)}, args...).StringSlice()
 		if err != nil {
 			return nil, err
 		}
@@ -79,7 +79,7 @@ func (s *Store) Get(ctx context.Context, table string, ids []store.ID) ([][]byte
 
 // Value implements [store.Store].
 func (s *Store) Value(ctx context.Context, name string) ([]byte, error) {
-	data, err := s.run(ctx, s.scripts.read, []string{s.valueKey(name)}, "GET").Text()
+	data, err := s.run(ctx, s.scripts.read, []string{valueKey(name)}, "GET").Text()
 	switch {
 	case errors.Is(err, goredis.Nil):
 		return nil, nil

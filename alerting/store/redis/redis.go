@@ -9,8 +9,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	goredis "github.com/redis/go-redis/v9"
@@ -40,9 +42,14 @@ type Config struct {
 type Store struct {
 	client  goredis.UniversalClient
 	scripts scripts
-	// prefix starts every key. Its hash tag puts them all in one slot of a Cluster.
-	prefix string
-	name   string
+	server  string
+
+	// fallback is the namespace unless readers lead to another.
+	fallback string
+	readers  []string
+	follows  bool
+	// home is nil until the pointers of readers have been followed.
+	home atomic.Pointer[home]
 }
 
 var _ store.Store = (*Store)(nil)
@@ -56,23 +63,53 @@ func New(cfg Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	namespace := cmp.Or(cfg.Namespace, "default")
-	return &Store{
-		client:  connector.Client(),
-		scripts: newScripts(),
-		prefix:  "tocsin:{" + namespace + "}:",
-		name:    fmt.Sprintf("%q in Redis at %s", namespace, connector),
-	}, nil
+	s := &Store{
+		client:   connector.Client(),
+		scripts:  newScripts(),
+		server:   connector.String(),
+		fallback: cmp.Or(cfg.Namespace, "default"),
+	}
+	s.home.Store(&home{namespace: s.fallback})
+	return s, nil
 }
 
-// The keys, which docs/stores.md describes and testdata pins.
+// NewFromURL is [New] for redis://user:password@host:port/db, or rediss:// for TLS.
+// docs/runner.md lists the parameters that the URL may have.
+func NewFromURL(url, namespace string) (*Store, error) {
+	connection, err := redisconn.ParseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	return New(Config{Connection: connection, Namespace: namespace})
+}
 
-func (s *Store) leasesKey() string            { return s.prefix + "leases" }
-func (s *Store) sizesKey() string             { return s.prefix + "sizes" }
-func (s *Store) dataKey(table string) string  { return s.prefix + "data:" + table }
-func (s *Store) idsKey(table string) string   { return s.prefix + "ids:" + table }
-func (s *Store) valueKey(name string) string  { return s.prefix + "value:" + name }
-func (s *Store) seenKey(key store.Key) string { return s.prefix + "key:" + store.ID(key).String() }
+// RouteLogs sends the Redis client's own messages to log, at debug level, instead
+// of standard error. The client has one logger for the whole process, which the
+// Redis source and sink share, so only a program's main should call this.
+func RouteLogs(log *slog.Logger) { redisconn.RouteLogs(log) }
+
+// String names the server and, once it is known, the namespace. It holds no secret.
+func (s *Store) String() string {
+	if h := s.home.Load(); h != nil {
+		return fmt.Sprintf("%q in Redis at %s", h.namespace, s.server)
+	}
+	return "in Redis at " + s.server
+}
+
+// The keys within a namespace, which docs/stores.md describes and testdata pins.
+const (
+	metaKey   = "meta"
+	leasesKey = "leases"
+	sizesKey  = "sizes"
+)
+
+func dataKey(table string) string  { return "data:" + table }
+func idsKey(table string) string   { return "ids:" + table }
+func valueKey(name string) string  { return "value:" + name }
+func seenKey(key store.Key) string { return "key:" + store.ID(key).String() }
+
+// fullKey has a hash tag, which puts a namespace in one slot of a Cluster.
+func fullKey(namespace, key string) string { return "tocsin:{" + namespace + "}:" + key }
 
 // milliseconds rounds up, so that only a lifetime of nothing gives zero.
 func milliseconds(d time.Duration) int64 {
@@ -88,7 +125,7 @@ func (s *Store) Claim(ctx context.Context, claims []store.Claim) ([]store.Answer
 	for page := range slices.Chunk(claims, pageRecords) {
 		keys, args := make([]string, len(page)), make([]any, 0, 2*len(page))
 		for i, c := range page {
-			keys[i], args = s.seenKey(c.Key), append(args, c.Owner, milliseconds(c.For))
+			keys[i], args = seenKey(c.Key), append(args, c.Owner, milliseconds(c.For))
 		}
 		reply, err := s.run(ctx, s.scripts.claim, keys, args...).Int64Slice()
 		if err != nil {
@@ -103,7 +140,7 @@ func (s *Store) Claim(ctx context.Context, claims []store.Claim) ([]store.Answer
 
 // Acquire implements [store.Store]. Time is the server's, so replicas' clocks need not agree.
 func (s *Store) Acquire(ctx context.Context, want store.Lease, ttl time.Duration) (store.Lease, error) {
-	token, err := s.run(ctx, s.scripts.acquire, []string{s.leasesKey()},
+	token, err := s.run(ctx, s.scripts.acquire, []string{leasesKey},
 		want.Name, want.Holder, want.Token, max(0, ttl.Microseconds())).Uint64()
 	if err != nil {
 		return store.Lease{}, err
@@ -114,7 +151,7 @@ func (s *Store) Acquire(ctx context.Context, want store.Lease, ttl time.Duration
 
 // Release implements [store.Store].
 func (s *Store) Release(ctx context.Context, lease store.Lease) error {
-	return s.run(ctx, s.scripts.release, []string{s.leasesKey()}, lease.Name, lease.Token).Err()
+	return s.run(ctx, s.scripts.release, []string{leasesKey}, lease.Name, lease.Token).Err()
 }
 
 // Shared reports true.

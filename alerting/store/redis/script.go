@@ -33,6 +33,8 @@ var (
 	acquireLua string
 	//go:embed lua/release.lua
 	releaseLua string
+	//go:embed lua/follow.lua
+	followLua string
 )
 
 // scripts are all the calls that a store makes. Each checks the format version,
@@ -51,7 +53,15 @@ func newScripts() scripts {
 
 // run calls a script, with the namespace's own hash before the other keys.
 func (s *Store) run(ctx context.Context, script *goredis.Script, keys []string, args ...any) *goredis.Cmd {
-	cmd := script.Run(ctx, s.client, append([]string{s.prefix + "meta"}, keys...), args...)
+	h, err := s.settle(ctx)
+	if err != nil {
+		return goredis.NewCmdResult(nil, s.wrap(err))
+	}
+	full := append(make([]string, 0, 1+len(keys)), fullKey(h.namespace, metaKey))
+	for _, key := range keys {
+		full = append(full, fullKey(h.namespace, key))
+	}
+	cmd := script.Run(ctx, s.client, full, args...)
 	if err := cmd.Err(); err != nil {
 		cmd.SetErr(s.wrap(translate(err)))
 	}
@@ -81,4 +91,4 @@ func translate(err error) error {
 	}
 }
 
-func (s *Store) wrap(err error) error { return fmt.Errorf("store %s: %w", s.name, err) }
+func (s *Store) wrap(err error) error { return fmt.Errorf("store %s: %w", s, err) }
