@@ -75,12 +75,13 @@ func (b *builder) build(doc *document.Node) {
 		}
 	}
 	unread := b.addSources(doc.Get("sources"), spec.Rules)
-	b.chooseStore(spec.Store, defaultNamespace(doc))
+	b.chooseStore(spec.Store, namespaceOf(doc))
 
 	// The engine counts only the rules that it was given, and has limits in a map of their own.
 	asEngineSeesIt := doc.With(document.NewList(written.Place, "rules", rules...), document.NewMap(doc.Place, "limits", limits...))
 	routes, err := dryRun(*cfg)
 	b.report(asEngineSeesIt.Locate(err))
+	b.job.Routes = routes
 	b.describeRoutes(routes, rules)
 	for _, name := range unread {
 		delete(cfg.Sources, name)

@@ -80,7 +80,7 @@ func (r *Registry) read(opts Options) (job *document.Node, warnings []string, er
 		}
 	}
 	if err = errors.Join(errs...); err == nil && m.job == nil {
-		err = fmt.Errorf("there is no configuration: name a file, or set variables whose names start with %q", opts.envPrefix()+".")
+		err = fmt.Errorf("%w: name a file, or set variables whose names start with %q", ErrNoJob, opts.envPrefix()+".")
 	}
 	return m.job, warnings, err
 }

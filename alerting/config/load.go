@@ -36,6 +36,9 @@ type Options struct {
 
 func (o Options) envPrefix() string { return cmp.Or(o.EnvPrefix, DefaultEnvPrefix) }
 
+// ErrNoJob says that there is neither a file nor a variable to load.
+var ErrNoJob = errors.New("there is no configuration")
+
 // An Error is one mistake, with its file, line and column or its variable.
 type Error = document.Error
 
@@ -50,6 +53,8 @@ type Job struct {
 	Warnings []string
 	// Reads and Sends say where events come from and where notifications go.
 	Reads, Sends []Endpoint
+	// Routes are those of an engine made of Config.
+	Routes []alerting.Route
 
 	// streams holds the stream that each source reads at its server, by source.
 	streams map[string]string
@@ -76,6 +81,17 @@ func (r *Registry) Load(opts Options) (*Job, error) {
 		return nil, err
 	}
 	return job, nil
+}
+
+// LoadStore returns a job with no rules, whose store is the one that
+// [Options.Store] or [Options.DataDir] names. It reads no file or variable.
+func (r *Registry) LoadStore(opts Options) (*Job, error) {
+	b := newBuilder(r, opts)
+	b.chooseStore(nil, namespace{})
+	if err := document.Join(b.mistakes...); err != nil {
+		return nil, err
+	}
+	return b.job, nil
 }
 
 // Convert checks a job and writes it in the native format. It leaves ${NAME} as

@@ -19,47 +19,70 @@ const DefaultDataDir = "./tocsin-data"
 
 const (
 	embeddedStore = "bolt"
+	memoryStore   = "memory"
 	embeddedFile  = "tocsin.db"
 )
 
 type storeChoice struct {
 	name string
 	open func() (store.Store, error)
+	// file is the embedded store's path.
+	file string
+	// readers are what a [Follower] follows, unless the namespace was written.
+	readers []string
+	follows bool
 }
 
-// OpenStore opens the store that the options chose, else the one that the files
-// chose, else the embedded one. The caller closes it.
-func (j *Job) OpenStore() (store.Store, error) { return j.store.open() }
+// A namespace is a job's part of a shared store.
+type namespace struct {
+	written string
+	// readers name what the job reads, in the order of its rules.
+	readers []string
+}
 
-// StoreName describes the store that [Job.OpenStore] opens. It holds no secret.
-func (j *Job) StoreName() string { return j.store.name }
-
-// defaultNamespace comes from the source of the first rule, even one that is
-// switched off. Rules can then be added, edited and switched without leaving
-// stored deliveries behind, while jobs that read different events stay apart.
-func defaultNamespace(doc *document.Node) string {
+// namespaceOf counts the rules that are switched off too, so that switching one
+// changes nothing. A source with no stream and group goes by its name, which
+// unrelated jobs may well share, and so only in a job that has no other kind.
+func namespaceOf(doc *document.Node) (ns namespace) {
 	for _, settings := range doc.Get("store").All() {
-		if written := settings.Get("namespace").Value(); written != "" {
-			return written
-		}
+		ns.written = cmp.Or(ns.written, settings.Get("namespace").Value())
 	}
+	var names []string
+	seen := map[string]bool{}
 	for _, rule := range doc.Get("rules").All() {
 		name := rule.Get("from").Value()
+		if seen[name] {
+			continue
+		}
+		seen[name] = true
 		for _, settings := range doc.Get("sources").Get(name).All() {
 			if stream, group := settings.Get("stream").Value(), settings.Get("group").Value(); stream != "" && group != "" {
-				return url.QueryEscape(stream) + "/" + url.QueryEscape(group)
+				ns.readers = append(ns.readers, url.QueryEscape(stream)+"/"+url.QueryEscape(group))
 			}
-			return url.QueryEscape(name)
+			names = append(names, url.QueryEscape(name))
 		}
 	}
-	return "default"
+	if ns.readers == nil {
+		ns.readers = names
+	}
+	return ns
 }
 
-func (b *builder) chooseStore(written *document.Node, namespace string) {
+// name is the namespace to use where no pointer leads to another.
+func (ns namespace) name() string { return cmp.Or(ns.written, cmp.Or(ns.readers...), "default") }
+
+func (ns namespace) choice(name string, open func() (store.Store, error)) storeChoice {
+	if ns.written != "" {
+		name += ", namespace " + ns.written
+	}
+	return storeChoice{name: name, open: open, readers: ns.readers, follows: ns.written == ""}
+}
+
+func (b *builder) chooseStore(written *document.Node, ns namespace) {
 	entry := cmp.Or(document.NewText(document.Place{Origin: "--store"}, "", b.opts.Store), written)
 	if entry == nil {
 		if _, ok := b.stores[embeddedStore]; !ok {
-			b.job.store = storeChoice{"none", func() (store.Store, error) {
+			b.job.store = storeChoice{name: "none", open: func() (store.Store, error) {
 				return nil, errors.New("no store was chosen, and the embedded one is not in the registry")
 			}}
 			return
@@ -68,36 +91,36 @@ func (b *builder) chooseStore(written *document.Node, namespace string) {
 	}
 	var err error
 	if entry.Kind == document.String {
-		b.job.store, err = b.storeAt(entry, namespace)
+		b.job.store, err = b.storeAt(entry, ns)
 	} else {
-		b.job.store, err = b.storeOf(entry, namespace)
+		b.job.store, err = b.storeOf(entry, ns)
 	}
 	b.report(err)
 }
 
 // storeAt reads a store's short form: a name, name:PATH, the path of a file, or a URL.
-func (b *builder) storeAt(text *document.Node, namespace string) (storeChoice, error) {
+func (b *builder) storeAt(text *document.Node, ns namespace) (storeChoice, error) {
 	name, path, _ := strings.Cut(text.Text, ":")
 	if construct, ok := b.storeURLs[strings.ToLower(name)]; ok {
-		choice, err := storeAtURL(construct, text.Text, namespace)
+		choice, err := storeAtURL(construct, text.Text, ns)
 		return choice, text.Locate(err)
 	}
 	d, isDriver := b.stores[name]
 	switch {
-	case text.Text == "memory", isDriver && path == "":
+	case text.Text == memoryStore, isDriver && path == "":
 	case isDriver && d.accepts("path"):
 		path = strings.TrimPrefix(path, "//")
 	case looksLikeFile(text.Text):
 		name, path = embeddedStore, text.Text
 	default:
-		forms := []string{"memory", embeddedStore + ":PATH"}
+		forms := []string{memoryStore, embeddedStore + ":PATH"}
 		for _, scheme := range slices.Sorted(maps.Keys(b.storeURLs)) {
 			forms = append(forms, scheme+"://HOST")
 		}
 		return storeChoice{}, text.Errorf("must be one of %s", strings.Join(forms, ", "))
 	}
 	at := text.Place
-	return b.storeOf(document.NewMap(at, "", document.NewMap(at, name, document.NewText(at, "path", path))), namespace)
+	return b.storeOf(document.NewMap(at, "", document.NewMap(at, name, document.NewText(at, "path", path))), ns)
 }
 
 // looksLikeFile keeps a mistyped name or address from becoming a new, empty store.
@@ -106,7 +129,7 @@ func looksLikeFile(text string) bool {
 	return !hasColon && (filepath.Base(text) != text || slices.Contains([]string{".db", ".bolt"}, filepath.Ext(text)))
 }
 
-func storeAtURL(construct func(url, namespace string) (store.Store, error), text, namespace string) (storeChoice, error) {
+func storeAtURL(construct func(url, namespace string) (store.Store, error), text string, ns namespace) (storeChoice, error) {
 	malformed := errors.New("is not a URL; percent-encode any special characters in its password")
 	u, err := url.Parse(text)
 	if err != nil {
@@ -116,13 +139,10 @@ func storeAtURL(construct func(url, namespace string) (store.Store, error), text
 	if err != nil {
 		return storeChoice{}, malformed
 	}
-	namespace = cmp.Or(query.Get("namespace"), namespace)
+	ns.written = cmp.Or(query.Get("namespace"), ns.written)
 	query.Del("namespace")
 	u.RawQuery = query.Encode()
-	choice := storeChoice{
-		name: u.Scheme + " " + u.Host + ", namespace " + namespace,
-		open: func() (store.Store, error) { return construct(u.String(), namespace) },
-	}
+	choice := ns.choice(u.Scheme+" "+u.Host, func() (store.Store, error) { return construct(u.String(), ns.name()) })
 	return choice, choice.check()
 }
 
@@ -136,10 +156,10 @@ func (c storeChoice) check() error {
 }
 
 // storeOf reads a store's long form: a driver's name over its settings.
-func (b *builder) storeOf(entry *document.Node, namespace string) (storeChoice, error) {
+func (b *builder) storeOf(entry *document.Node, ns namespace) (storeChoice, error) {
 	// Memory has no settings and is linked anyway, so it needs no adding.
 	stores := drivers[store.Store]{}
-	add(&stores, "memory", func(struct{}) (store.Store, error) { return memory.New(), nil })
+	add(&stores, memoryStore, func(struct{}) (store.Store, error) { return memory.New(), nil })
 	maps.Copy(stores, b.stores)
 	d, settings, err := stores.pick(entry, "store")
 	if err != nil {
@@ -151,16 +171,16 @@ func (b *builder) storeOf(entry *document.Node, namespace string) (storeChoice, 
 		}
 		return settings.Get(key).Value()
 	}
+	var file string
 	if settings.Key == embeddedStore {
-		byDefault("path", filepath.Join(cmp.Or(b.opts.DataDir, DefaultDataDir), embeddedFile))
+		file = byDefault("path", filepath.Join(cmp.Or(b.opts.DataDir, DefaultDataDir), embeddedFile))
 	}
-	name := describe(settings)
-	if namespace := byDefault("namespace", namespace); namespace != "" {
-		name += ", namespace " + namespace
+	if byDefault("namespace", ns.name()) == "" {
+		ns = namespace{}
 	}
 	open, err := d.decode(settings)
-	choice := storeChoice{name, open}
-	if settings.Key != embeddedStore {
+	choice := ns.choice(describe(settings), open)
+	if choice.file = file; file == "" {
 		err = errors.Join(err, choice.check())
 	}
 	return choice, err

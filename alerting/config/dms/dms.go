@@ -21,7 +21,7 @@ func Format() config.Format {
 	return config.Format{Name: "history-processor", Keys: []string{"ALERTING", "REDIS", "CONSUMER"}, Translate: translate}
 }
 
-// sinkName is the one sink that every action uses.
+// sinkName is the sink of every action that has no delivery settings.
 const sinkName = "http"
 
 type translator struct {
@@ -34,10 +34,11 @@ type translator struct {
 	// hasRules says that a file lists rules, if none, or switches alerting off.
 	hasRules bool
 	readers  readers
+	sinks    sinks
 }
 
 func translate(files []*document.Node, vars []document.Variable) (config.Translation, error) {
-	var t translator
+	t := translator{sinks: sinks{byName: map[string]*document.Node{}}}
 	vars = t.ownVariables(vars)
 	if len(files) == 0 {
 		if len(vars) == 0 {
@@ -63,9 +64,10 @@ func translate(files []*document.Node, vars []document.Variable) (config.Transla
 	if !t.hasRules && len(t.mistakes) == 0 {
 		t.report(rules.Errorf("is required%s", strings.Join(append([]string{""}, t.warnings...), "\n  ")))
 	}
+	shared := document.NewMap(at, sinkName, document.NewMap(at, "http"))
 	native := document.NewMap(at, "",
 		document.NewMap(at, "sources", t.readers.entries...),
-		document.NewMap(at, "sinks", document.NewMap(at, sinkName, document.NewMap(at, "http"))),
+		document.NewMap(at, "sinks", slices.Insert(t.sinks.entries, 0, shared)...),
 		document.NewList(rules.Place, "rules", t.rules...),
 		t.store(),
 	)
@@ -117,5 +119,13 @@ func (t *translator) store() *document.Node {
 	if block == nil {
 		return nil
 	}
-	return document.NewMap(block.Place, "store", t.connect(block).settings)
+	conn := t.connect(block)
+	for _, other := range t.readers.connections {
+		if t.main == nil && other.server != conn.server {
+			t.warnings = append(t.warnings, block.Position()+": the default store is in this Redis only because its rule is first; "+
+				"add a main REDIS block or use --store, or reordering the rules leaves stored deliveries behind")
+			break
+		}
+	}
+	return document.NewMap(block.Place, "store", conn.settings)
 }

@@ -149,7 +149,7 @@ func TestRuleVariables(t *testing.T) {
 }
 
 func TestStoreOutlastsEditsToTheRules(t *testing.T) {
-	const name = "redis main:6379, namespace s/g"
+	const name = "redis main:6379"
 	want(t, load(t, nil, file("{HOST: main}", rule("a", "s"))).StoreName(), name)
 	want(t, load(t, nil, file("{HOST: main}", rule("a", "s", "ALLOWED: false", "REDIS: {HOST: own}"), rule("b", "added"))).StoreName(), name)
 	want(t, load(t, nil, file("null", rule("a", "s", "REDIS: {HOST: main}"), rule("b", "t", "REDIS: {HOST: own}"))).StoreName(), name)

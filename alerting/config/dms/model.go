@@ -38,6 +38,34 @@ type (
 		Args    *document.Node          `yaml:"ARGS"`
 		Body    *document.Node          `yaml:"BODY"`
 		Retries document.Located[int32] `yaml:"RETRIES"`
+		OrderBy *document.Node          `yaml:"ORDER_BY"`
+
+		// Any of these gives the action a sink of its own.
+		RetryStatuses *document.Node `yaml:"RETRY_STATUSES"`
+		Timeout       seconds        `yaml:"TIMEOUT"`
+		Concurrency   *document.Node `yaml:"CONCURRENCY"`
+		Rate          *document.Node `yaml:"RATE"`
+		Burst         *document.Node `yaml:"BURST"`
+		BreakAfter    *document.Node `yaml:"BREAK_AFTER"`
+		Auth          authSpec       `yaml:"AUTH"`
+		Sign          struct {
+			Secrets *document.Node `yaml:"SECRETS"`
+		} `yaml:"SIGN"`
+	}
+
+	authSpec struct {
+		Basic struct {
+			Username *document.Node `yaml:"USERNAME"`
+			Password *document.Node `yaml:"PASSWORD"`
+		} `yaml:"BASIC"`
+		Bearer *document.Node `yaml:"BEARER"`
+		OAuth2 struct {
+			TokenURL     *document.Node `yaml:"TOKEN_URL"`
+			ClientID     *document.Node `yaml:"CLIENT_ID"`
+			ClientSecret *document.Node `yaml:"CLIENT_SECRET"`
+			Scopes       *document.Node `yaml:"SCOPES"`
+			Params       *document.Node `yaml:"PARAMS"`
+		} `yaml:"OAUTH2"`
 	}
 
 	redisSpec struct {

@@ -22,7 +22,7 @@ func (t *translator) rule(rule document.Located[ruleSpec], main *document.Node, 
 	var actions []*document.Node
 	for _, action := range spec.Destinations.HTTP {
 		if action.Node != nil {
-			actions = append(actions, t.action(action))
+			actions = append(actions, t.action(action, t.sinkFor(rule, action, on)))
 		}
 	}
 	return document.NewMap(written.Place, "",
@@ -64,7 +64,7 @@ func (t *translator) duration(s seconds, key string) *document.Node {
 	return document.NewText(s.Node.Place, key, text)
 }
 
-func (t *translator) action(action document.Located[actionSpec]) *document.Node {
+func (t *translator) action(action document.Located[actionSpec], to string) *document.Node {
 	spec, at := &action.Value, action.Node.Place
 	var retry *document.Node
 	if retries := spec.Retries; retries.Node != nil {
@@ -75,13 +75,14 @@ func (t *translator) action(action document.Located[actionSpec]) *document.Node 
 	}
 	return document.NewMap(at, "",
 		unlessEmpty(spec.Name.As("name")),
-		document.NewText(at, "to", sinkName),
+		document.NewText(at, "to", to),
 		unlessEmpty(spec.Method.As("method")),
 		t.require(action.Node.Need("URL"), "url"),
 		spec.Args.As("args"),
 		spec.Headers.As("headers"),
 		// A native action with no body would send the whole event.
 		cmp.Or(spec.Body.As("body"), &document.Node{Kind: document.String, Key: "body", Place: at}),
+		unlessEmpty(spec.OrderBy.As("order_by")),
 		retry,
 	)
 }

@@ -1,0 +1,56 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/tocsin/tocsin/alerting/store"
+)
+
+// A Follower is a shared store that can find a job's namespace by what the job
+// reads, so that editing the rules leaves no delivery behind.
+type Follower interface {
+	// Follow is called first, unless the namespace was written out. It does no I/O.
+	Follow(readers []string)
+	// Find fails unless an engine has used the namespace. It writes nothing.
+	Find(ctx context.Context) error
+}
+
+// OpenStore opens the store that the options chose, else the one that the files
+// chose, else the embedded one. The caller closes it.
+func (j *Job) OpenStore() (store.Store, error) {
+	s, err := j.store.open()
+	if f, ok := s.(Follower); ok && j.store.follows {
+		f.Follow(j.store.readers)
+	}
+	return s, err
+}
+
+// OpenUsedStore is [Job.OpenStore] for looking at what a runner has left. It fails
+// rather than open a store that is new, and so empty.
+func (j *Job) OpenUsedStore(ctx context.Context) (store.Store, error) {
+	if j.store.name == memoryStore {
+		return nil, errors.New("a store in memory lasts only as long as its runner, and none is up")
+	}
+	if file := j.store.file; file != "" {
+		if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("there is no store at %s", file)
+		}
+	}
+	s, err := j.OpenStore()
+	if f, ok := s.(Follower); ok {
+		if err := f.Find(ctx); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+	}
+	return s, err
+}
+
+// StoreName describes the store that [Job.OpenStore] opens. It holds no secret.
+func (j *Job) StoreName() string { return j.store.name }
+
+// StoreFile returns the path of the embedded store, or nothing if the job has another.
+func (j *Job) StoreFile() string { return j.store.file }
