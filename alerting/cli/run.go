@@ -26,6 +26,7 @@ func runCommand(registry *config.Registry) *cobra.Command {
 			"  tocsin run --allow-host 10.0.0.0/8 --store redis://cache:6379/2 history-processor.yaml",
 	}
 	loader := newLoader(registry, cmd)
+	shadow := cmd.Flags().Bool("shadow", false, "watch the sources without taking their events, and print what would be sent instead of sending it")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
@@ -46,6 +47,9 @@ func runCommand(registry *config.Registry) *cobra.Command {
 			<-ctx.Done()
 			log.Info("stopped")
 			return nil
+		}
+		if *shadow {
+			return runShadow(ctx, job, cmd.OutOrStdout(), log)
 		}
 		return run(ctx, job, loader.opts.DataDir, log)
 	}
@@ -70,6 +74,7 @@ func run(ctx context.Context, job *config.Job, dataDir string, log *slog.Logger)
 	if err != nil {
 		return misuse{err}
 	}
+	d := &desk{store: cfg.Store, job: job, live: true}
 	log.Info("starting", "rules", len(cfg.Rules), "switched_off", job.Off, "store", job.StoreName(), "instance", name)
 	for _, from := range job.Reads {
 		log.Info("reading", "source", from.Name, "from", from.Description)
@@ -77,7 +82,14 @@ func run(ctx context.Context, job *config.Job, dataDir string, log *slog.Logger)
 	for _, to := range job.Sends {
 		log.Info("sending", "sink", to.Name, "to", to.Description)
 	}
+	if stop, err := serveControl(dataDir, name, d); err != nil {
+		log.Warn("there is no control socket, so the dead commands cannot reach this runner; give it a writable --data-dir", "cause", err)
+	} else {
+		defer stop()
+	}
+	d.logUse(ctx, log)
 	err = engine.Run(ctx)
+	d.logUse(context.WithoutCancel(ctx), log)
 	log.Info("stopped", "counts", engine.Stats())
 	return err
 }

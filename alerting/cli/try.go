@@ -1,19 +1,15 @@
 package cli
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/store/memory"
-	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -64,14 +60,12 @@ type trier struct {
 	engine *alerting.Engine
 	// streams are those to put each event in. The empty name is all of them.
 	streams []string
-	out     *json.Encoder
 
 	events, outcomes, unreadable int
 }
 
 func newTrier(cmd *cobra.Command, job *config.Job, from string, ignoreExpiry bool) (*trier, error) {
-	t := &trier{cmd: cmd, streams: []string{""}, out: json.NewEncoder(cmd.OutOrStdout())}
-	t.out.SetEscapeHTML(false)
+	t := &trier{cmd: cmd, streams: []string{""}}
 	if from != "" {
 		if t.streams = job.SourcesNamed(from); t.streams == nil {
 			return nil, fmt.Errorf("--from: no rule reads a source or stream named %q", from)
@@ -105,42 +99,11 @@ func (t *trier) try(number int, m source.Message) error {
 			case trial.Expired:
 				t.cmd.PrintErrf("event %d has expired for rule %s; --ignore-expiry shows what it would have sent\n", number, trial.Rule)
 			default:
-				if err := t.out.Encode(lineOf(trial)); err != nil {
+				if err := writeJSONLine(t.cmd.OutOrStdout(), lineOf(trial)); err != nil {
 					return err
 				}
 			}
 		}
 	}
 	return nil
-}
-
-type notificationLine struct {
-	Rule    string            `json:"rule"`
-	To      string            `json:"to"`
-	Method  string            `json:"method"`
-	URL     string            `json:"url"`
-	Headers map[string]string `json:"headers"`
-	// Args are those that the sink has not made part of the URL.
-	Args map[string]string `json:"args,omitempty"`
-	Body json.RawMessage   `json:"body"`
-}
-
-func lineOf(trial alerting.Trial) notificationLine {
-	n := trial.Notification
-	line := notificationLine{
-		Rule: trial.Rule, To: trial.To, Method: n.Method, URL: n.URL,
-		Headers: byName(n.Headers), Args: byName(n.Args), Body: n.Body,
-	}
-	if isJSON := strings.Contains(strings.ToLower(cmp.Or(n.ContentType, "json")), "json"); !isJSON || !json.Valid(n.Body) {
-		line.Body = event.AppendQuoted(nil, string(n.Body))
-	}
-	return line
-}
-
-func byName(fields event.Fields) map[string]string {
-	named := make(map[string]string, len(fields))
-	for _, f := range fields {
-		named[f.Name] = f.Value
-	}
-	return named
 }

@@ -28,6 +28,11 @@ type Filter struct {
 	OlderThan, NewerThan time.Duration
 }
 
+// PicksAll reports whether f has no condition.
+func (f Filter) PicksAll() bool {
+	return len(f.IDs) == 0 && f.Rule == "" && f.Destination == "" && f.Reason == "" && f.OlderThan == 0 && f.NewerThan == 0
+}
+
 func (f Filter) picks(l *store.DeadLetter, now time.Time) bool {
 	age := now.Sub(l.ID.Time())
 	return (f.Rule == "" || f.Rule == l.Delivery.Rule) &&

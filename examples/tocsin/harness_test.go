@@ -41,7 +41,7 @@ func start(t *testing.T, environ []string, args ...string) *runner {
 		t.Fatal(err)
 	}
 	defer log.Close()
-	r.cmd.Stderr = log
+	r.cmd.Stdout, r.cmd.Stderr = log, log
 	r.cmd.Env = append([]string{"TMPDIR=" + t.TempDir(), "GOCOVERDIR=" + os.Getenv("GOCOVERDIR")}, environ...)
 	if err := r.cmd.Start(); err != nil {
 		t.Fatal(err)

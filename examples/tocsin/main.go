@@ -1,6 +1,6 @@
 // Tocsin is the general runner: it runs, checks, tries and converts configuration
-// files, with every driver and format that the library has. A runner with other
-// drivers is this program with another registry.
+// files and tends dead letters, with every driver and format that the library has.
+// A runner with other drivers is this program with another registry.
 package main
 
 import (
@@ -12,7 +12,6 @@ import (
 	"github.com/tocsin/tocsin/alerting/config/dms"
 	"github.com/tocsin/tocsin/alerting/store/bolt"
 	redisstore "github.com/tocsin/tocsin/alerting/store/redis"
-	"github.com/tocsin/tocsin/internal/redisconn"
 	filesink "github.com/tocsin/tocsin/sink/file"
 	httpsink "github.com/tocsin/tocsin/sink/http"
 	redissink "github.com/tocsin/tocsin/sink/redis"
@@ -21,7 +20,7 @@ import (
 )
 
 func main() {
-	redisconn.RouteLogs(slog.Default())
+	redisstore.RouteLogs(slog.Default())
 	os.Exit(cli.Main(registry()))
 }
 
@@ -41,14 +40,6 @@ func registry() *config.Registry {
 
 	config.AddEmbeddedStore(r, bolt.Open)
 	config.AddStore(r, "redis", redisstore.New)
-	config.AddStoreURL(r, redisStoreAt, "redis", "rediss")
+	config.AddStoreURL(r, redisstore.NewFromURL, "redis", "rediss")
 	return r
-}
-
-func redisStoreAt(url, namespace string) (*redisstore.Store, error) {
-	connection, err := redisconn.ParseURL(url)
-	if err != nil {
-		return nil, err
-	}
-	return redisstore.New(redisstore.Config{Connection: connection, Namespace: namespace})
 }

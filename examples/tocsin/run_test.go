@@ -95,7 +95,7 @@ rules: [{from: in, send: [{to: out}]}]`, server.Addr))
 	first, firstName := named()
 
 	refused := start(t, nil, "run", "a.yaml")
-	refused.wantExit(1)
+	refused.wantExit(1) // while the first still runs, so it did not wait for the lock
 	refused.awaitLog("in use by another process")
 
 	second, secondName := named("--store", "redis://"+server.Addr+"?namespace=mine")

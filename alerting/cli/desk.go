@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tocsin/tocsin/alerting/config"
+	"github.com/tocsin/tocsin/alerting/dead"
+	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/internal/check"
+)
+
+// A request is one dead command, checked and ready to be handled anywhere.
+type request struct {
+	Verb   string
+	Filter dead.Filter
+	Replay dead.Options
+	JSON   bool
+}
+
+// A handler is a desk, or the socket of a runner that has one.
+type handler interface {
+	// handle writes results to out, and remarks for people to notes.
+	handle(ctx context.Context, req request, out, notes io.Writer) error
+	io.Closer
+}
+
+// A desk carries out dead commands on a store: in the runner if that is up, and
+// otherwise in the command's own process.
+type desk struct {
+	store store.Store
+	job   *config.Job
+	// live says that an engine runs on the store in this process.
+	live bool
+}
+
+func (d *desk) Close() error { return d.store.Close() }
+
+// storeName is the same for one store in every process.
+func (d *desk) storeName() string {
+	if s, ok := d.store.(fmt.Stringer); ok && d.job.StoreFile() == "" {
+		return s.String()
+	}
+	return storeNameOf(d.job)
+}
+
+func storeNameOf(job *config.Job) string {
+	if job.StoreFile() != "" {
+		path, absErr := filepath.Abs(job.StoreFile())
+		if path, err := filepath.EvalSymlinks(path); err == nil && absErr == nil {
+			return path
+		}
+	}
+	return job.StoreName()
+}
+
+func (d *desk) handle(ctx context.Context, req request, out, notes io.Writer) error {
+	if err := d.checkIDs(ctx, req.Filter.IDs); err != nil {
+		return err
+	}
+	switch req.Verb {
+	case verbList, verbShow:
+		return d.list(ctx, req, out, notes)
+	case verbReplay:
+		return d.replay(ctx, req, out, notes)
+	case verbPurge:
+		purged, err := dead.Purge(ctx, d.store, req.Filter)
+		fmt.Fprintf(out, "purged %s from the store %s\n", count(purged, "dead letter"), d.storeName())
+		return err
+	default:
+		return fmt.Errorf("the runner does not know the command %q", req.Verb)
+	}
+}
+
+// checkIDs comes first, so that a command with one wrong ID changes nothing.
+func (d *desk) checkIDs(ctx context.Context, ids []store.ID) error {
+	var missing []string
+	for _, id := range ids {
+		found, err := d.store.Get(ctx, store.DeadTable, []store.ID{id})
+		if err != nil {
+			return err
+		}
+		if found[0] == nil {
+			missing = append(missing, id.String())
+		}
+	}
+	if missing != nil {
+		return fmt.Errorf("the store %s has no dead letter %s; a replay that fails again gets a new ID",
+			d.storeName(), strings.Join(missing, ", "))
+	}
+	return nil
+}
+
+func (d *desk) list(ctx context.Context, req request, out, notes io.Writer) error {
+	buffered := bufio.NewWriterSize(out, 64<<10)
+	listed, err := printLetters(buffered, req, dead.List(ctx, d.store, req.Filter))
+	if flushErr := buffered.Flush(); err == nil {
+		err = flushErr
+	}
+	if err != nil {
+		return err
+	}
+	if listed == 0 {
+		fmt.Fprintln(notes, "no dead letter matches")
+	}
+	if req.Verb == verbShow && listed > 0 {
+		return nil
+	}
+	u, err := measure(ctx, d.store)
+	if err == nil {
+		fmt.Fprintf(notes, "store %s: %s\n", d.storeName(), u)
+	}
+	return err
+}
+
+func (d *desk) replay(ctx context.Context, req request, out, notes io.Writer) error {
+	if to := req.Replay.To; to != "" && d.job.Routes == nil {
+		fmt.Fprintf(notes, "warning: --to is not checked, as there is no runner to ask and no rule was given; if there is no %q, the letters come back as orphaned\n", to)
+	} else if err := d.checkTarget(to); err != nil {
+		return misuse{err}
+	}
+	tally, err := dead.Replay(ctx, d.store, req.Filter, req.Replay)
+	fmt.Fprintf(out, "queued %s for replay in the store %s\n", count(tally.Queued, "dead letter"), d.storeName())
+	if tally.Superseded > 0 {
+		fmt.Fprintf(out, "left %s that a later delivery of the same key has superseded; --force replays those too\n", count(tally.Superseded, "dead letter"))
+	}
+	if tally.Queued > 0 {
+		fmt.Fprintf(out, "%s; any that fail again become new dead letters\n", d.outlook())
+	}
+	return err
+}
+
+// outlook says what becomes of replays.
+func (d *desk) outlook() string {
+	switch {
+	case d.live:
+		return "the runner starts sending within a few seconds"
+	case d.store.Shared():
+		return "a runner on this store starts sending within a few seconds, or else the next one to start does"
+	default:
+		return "no runner is up, so sending begins when it next starts"
+	}
+}
+
+func (d *desk) checkTarget(to string) error {
+	var targets []string
+	for _, rule := range d.job.Config.Rules {
+		if rule.Name != "" {
+			targets = append(targets, rule.Name)
+		}
+	}
+	for _, route := range d.job.Routes {
+		targets = append(targets, route.Action)
+	}
+	if to == "" || slices.Contains(targets, to) {
+		return nil
+	}
+	hint := check.Suggest(to, slices.Values(targets))
+	if hint == "" {
+		const mostNamed = 20
+		hint = "; the choices include " + strings.Join(targets[:min(mostNamed, len(targets))], ", ")
+	}
+	return fmt.Errorf("--to: no rule or action is named %q%s", to, hint)
+}

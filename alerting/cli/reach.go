@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tocsin/tocsin/alerting/config"
+)
+
+// reach returns what can handle a dead command: a runner on the store that the
+// command line means, or else that store itself.
+func reach(ctx context.Context, l *loader, files []string) (handler, error) {
+	runners, unreached := findRunners(ctx, l.opts.DataDir)
+	var chosen *remote
+	defer func() {
+		for _, r := range runners {
+			if r != chosen {
+				_ = r.Close()
+			}
+		}
+	}()
+	choose := func(storeName string) bool {
+		if i := slices.IndexFunc(runners, func(r *remote) bool { return r.Store == storeName }); i >= 0 {
+			chosen = runners[i]
+		}
+		return chosen != nil
+	}
+
+	if len(files) == 0 && l.opts.Store == "" {
+		switch {
+		case unreached != nil:
+			// It may have another store than the one that would be opened.
+			return nil, unreached
+		case slices.ContainsFunc(runners, func(r *remote) bool { return !r.sharesStoreWith(runners[0]) }):
+			return nil, misuse{fmt.Errorf("%s; choose with --store or the job's file", describeRunners(runners))}
+		case len(runners) > 0:
+			chosen = runners[0]
+			return chosen, nil
+		}
+	}
+	job, err := l.loadOrStore(files)
+	if err != nil {
+		return nil, err
+	}
+	if choose(storeNameOf(job)) {
+		return chosen, nil
+	}
+	s, err := job.OpenUsedStore(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%w\n%s; give the --data-dir, --store and files that the runner has",
+			errors.Join(err, unreached), describeRunners(runners))
+	}
+	d := &desk{store: s, job: job}
+	if choose(d.storeName()) { // a shared store's name is known only now
+		_ = d.Close()
+		return chosen, nil
+	}
+	return d, nil
+}
+
+// loadOrStore loads the job or, if there is none, what the flags say of its store.
+func (l *loader) loadOrStore(files []string) (*config.Job, error) {
+	opts := l.options(files)
+	job, err := l.registry.Load(opts)
+	if errors.Is(err, config.ErrNoJob) {
+		job, err = l.registry.LoadStore(opts)
+	}
+	if err != nil {
+		return nil, misuse{err}
+	}
+	return job, nil
+}
+
+func describeRunners(runners []*remote) string {
+	if len(runners) == 0 {
+		return "no runner answers in the data directory"
+	}
+	uses := make([]string, len(runners))
+	for i, r := range runners {
+		uses[i] = fmt.Sprintf("the runner %s has the store %s", r.Instance, r.Store)
+	}
+	return strings.Join(uses, ", and ")
+}
