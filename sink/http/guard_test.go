@@ -121,7 +121,7 @@ func serveProxy(r *receiver, asked chan<- string) func(net.Conn, *bufio.Reader) 
 }
 
 func relay(conn net.Conn, in io.Reader, r *receiver) {
-	far, err := net.Dial("tcp", r.Listener.Addr().String())
+	far, err := net.DialTCP("tcp", nil, r.Listener.Addr().(*net.TCPAddr))
 	if err != nil {
 		return
 	}

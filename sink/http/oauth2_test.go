@@ -193,8 +193,9 @@ func TestTokenIsRenewedBeforeItExpires(t *testing.T) {
 func TestASendThatGivesUpFailsNoOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSlowTokens()
-		for range 2 { // the first fetches, and the second waits
-			ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		// The first fetches, and the second waits.
+		for _, patience := range []time.Duration{2 * time.Millisecond, time.Millisecond} {
+			ctx, cancel := context.WithTimeout(t.Context(), patience)
 			t.Cleanup(cancel)
 			go s.want(ctx, t, "context deadline exceeded")
 			synctest.Wait()
