@@ -1,8 +1,10 @@
 package alerting
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,7 +15,7 @@ import (
 // is gone, and the one in which replays are left.
 func (s *shift) adopt(ctx context.Context, c census) error {
 	for owner, queues := range c.queues {
-		if owner == s.lease.Name {
+		if owner == s.lease.Name || !s.post.adopts {
 			continue
 		}
 		// Under the instance's plain name, this would take the lease of its other post.
@@ -65,29 +67,48 @@ func (s *shift) move(ctx context.Context, from store.Queue, records []store.Reco
 			return err
 		}
 		for _, d := range deliveries {
-			if d.reason != "" {
+			if arrivals = append(arrivals, d); d.reason != "" {
 				b.Writes = append(b.Writes, s.deadLetter(d, now).Writes...)
 				continue
 			}
 			data := d.encode()
-			d.size, arrivals = int64(len(data)), append(arrivals, d)
+			d.size = int64(len(data))
 			b.Put(s.tableOf(destinationKey{d.action.outlet, d.host}), d.ID, data)
 		}
 	}
-	// A failed commit may yet have been applied, so giving up would strand its records.
-	if err := s.insist(ctx, func() error { return s.cfg.Store.Commit(ctx, &b) }); err != nil {
+	if err := s.commitMove(ctx, &b); err != nil {
 		return err
 	}
-	if s.moved.Add(1); !s.retrying.Load() {
-		return nil // resume reads them from their queues
-	}
 	for _, d := range arrivals {
-		q := s.lock(destinationKey{d.action.outlet, d.host})
-		q.index(&d.Delivery, int(d.size), now)
-		q.kick(time.Now())
-		q.mu.Unlock()
+		if d.reason != "" {
+			s.noteDead(d)
+		} else if s.retrying.Load() { // or else resume finds it in its queue
+			q := s.lock(destinationKey{d.action.outlet, d.host})
+			q.index(&d.Delivery, int(d.size), now)
+			q.kick(time.Now())
+			q.mu.Unlock()
+		}
 	}
 	return nil
+}
+
+// commitMove fails only if nothing moved. A commit that reports an error may yet
+// have been applied, so it looks for the first record that b deletes.
+func (s *shift) commitMove(ctx context.Context, b *store.Batch) error {
+	failure := s.cfg.Store.Commit(ctx, b)
+	if failure == nil || errors.Is(failure, store.ErrFenced) {
+		return failure
+	}
+	var found [][]byte
+	err := s.insist(ctx, func() (err error) {
+		found, err = s.cfg.Store.Get(ctx, b.Writes[0].Table, []store.ID{b.Writes[0].ID})
+		return err
+	})
+	if err == nil && found[0] != nil {
+		return failure
+	}
+	// Gone by this commit, unless a lease was lost and another replica took it.
+	return cmp.Or(err, s.insist(ctx, func() error { return s.cfg.Store.Commit(ctx, &store.Batch{Fences: b.Fences}) }))
 }
 
 // reroute returns what becomes of a record under the rules of today.
@@ -96,10 +117,13 @@ func (s *shift) reroute(ctx context.Context, r *router, from store.Queue, record
 	if err != nil {
 		return []*delivery{damaged(record, err)}, nil
 	}
-	if from != store.ReplayQueue() {
+	if from != store.ReplayQueue(from.Destination) {
 		return []*delivery{r.restore(stored)}, nil
 	}
-	deliveries := r.replay(stored)
+	deliveries := r.replay(stored, from.Destination)
+	if len(deliveries) == 0 {
+		s.counts.unmatched.Add(1)
+	}
 	for i, d := range deliveries {
 		if d.ID = stored.ID; i > 0 {
 			d.ID = s.ids.Next(now)
@@ -122,34 +146,35 @@ func (s *shift) reroute(ctx context.Context, r *router, from store.Queue, record
 }
 
 // replay takes a dead letter up again at the step where it was given up.
-func (r *router) replay(stored store.Delivery) (deliveries []*delivery) {
+func (r *router) replay(stored store.Delivery, to string) (deliveries []*delivery) {
+	giveUp := func(reason store.Reason, cause error) []*delivery {
+		d := &delivery{Delivery: stored}
+		d.giveUp(reason, cause)
+		return []*delivery{d}
+	}
 	origin := originOf(&stored)
-	switch redirected := stored.Action != "" && stored.Fingerprint == ""; {
-	case redirected:
-		var actions []*action
-		if a := r.plan.byID[stored.Action]; a != nil {
-			actions = append(actions, a)
-		} else if rule := r.plan.byRule[stored.Action]; rule != nil {
-			actions = rule.actions
+	switch s := r.plan.streams[origin.Stream]; {
+	case to != "":
+		actions := r.plan.actionsNamed(to)
+		if len(actions) == 0 {
+			return giveUp(store.Orphaned, fmt.Errorf("there is no rule or action named %q to redirect it to", to))
 		}
-		if len(actions) == 0 || r.read(&origin) != nil {
-			break
+		if err := r.read(&origin); err != nil {
+			return giveUp(store.Unreadable, err)
 		}
 		for _, a := range actions {
 			deliveries = append(deliveries, r.newDelivery(a, &origin))
 		}
-		return deliveries
-	case stored.Action == "": // it was unreadable, or a rule's condition failed on it
-		if s := r.plan.streams[origin.Stream]; stored.Rule != "" &&
-			(s == nil || !slices.ContainsFunc(s.rules, func(rule *rule) bool { return rule.name == stored.Rule })) {
-			break
-		}
+	case stored.Action != "":
+		deliveries = append(deliveries, r.restore(stored))
+	case stored.Rule != "" && (s == nil || !slices.ContainsFunc(s.rules, func(rule *rule) bool { return rule.name == stored.Rule })):
+		return giveUp(store.Orphaned, errActionGone)
+	default: // it was unreadable, or a rule's condition failed on it
 		for _, v := range r.route(&origin) {
 			if stored.Rule == "" || v.rule == nil || v.rule.name == stored.Rule {
 				deliveries = append(deliveries, v.delivery)
 			}
 		}
-		return deliveries
 	}
-	return []*delivery{r.restore(stored)}
+	return deliveries
 }

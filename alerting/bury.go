@@ -10,18 +10,16 @@ import (
 
 // deadLetter returns the write that makes d, which has its reason, a dead letter.
 func (s *shift) deadLetter(d *delivery, now time.Time) (b store.Batch) {
-	s.counts.dead.Add(1)
-	s.log.Error("a delivery became a dead letter", about(d), "reason", d.reason, "error", d.Error)
-	s.noteBuried(&d.Delivery)
+	d.nameDestination()
 	letter := store.DeadLetter{ID: s.ids.Next(now), Reason: d.reason, Delivery: d.Delivery}
 	b.Put(store.DeadTable, letter.ID, letter.Encode())
 	return b
 }
 
-func (s *shift) noteBuried(d *store.Delivery) {
-	if key := s.chainKeyOf(d); key != 0 {
-		s.buried.add(key, d.ID)
-	}
+func (s *shift) noteDead(d *delivery) {
+	s.counts.dead.Add(1)
+	s.log.Error("a delivery became a dead letter", about(d), "reason", d.reason, "error", d.Error)
+	s.buried.add(s.chainKeyOf(&d.Delivery), d.ID, time.Now())
 }
 
 func (s *shift) chainKeyOf(d *store.Delivery) uint64 {
@@ -46,6 +44,7 @@ func (s *shift) buryNew(d *delivery, now time.Time) {
 	if s.cannotBury(d) {
 		return
 	}
+	s.noteDead(d)
 	s.journal.Submit(&journal.Change{Batch: s.deadLetter(d, now), Done: func(err error) {
 		if err != nil {
 			d.holdUp(err)
@@ -83,9 +82,6 @@ func (s *shift) pruneDead(ctx context.Context, bytes int64, now time.Time) error
 			}
 			bytes -= int64(len(r.Data))
 			b.Delete(store.DeadTable, r.ID)
-			if letter, err := store.DecodeDeadLetter(r); err == nil {
-				s.buried.forgetOne(s.chainKeyOf(&letter.Delivery), letter.Delivery.ID)
-			}
 		}
 		if len(b.Writes) == 0 {
 			return nil
@@ -93,6 +89,7 @@ func (s *shift) pruneDead(ctx context.Context, bytes int64, now time.Time) error
 		if err := s.cfg.Store.Commit(ctx, &b); err != nil {
 			return err
 		}
+		s.prunedThrough = b.Writes[len(b.Writes)-1].ID.Time()
 		s.log.Warn("removed the oldest dead letters", "removed", len(b.Writes), "in_all", s.counts.pruned.Add(int64(len(b.Writes))),
 			"dead_bytes", limit.DeadBytes, "dead_for", limit.DeadFor)
 	}

@@ -141,3 +141,39 @@ func TestRecordsThatVanishOrRotAreAccountedFor(t *testing.T) {
 		want(b, "delivered", len(out.Delivered()), 1)
 	})
 }
+
+func TestStartsOnAFullDiskWithRecordsToMove(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var kept, removed sinktest.Recorder
+		mend := kept.Break(errDown)
+		removed.Break(errDown)
+		e := b.start(sinks{"kept": &kept, "removed": &removed}, to("kept"), to("removed"))
+		b.publishN(10, "")
+		pass(moment)
+		want(b, "stop", e.stop(), nil)
+
+		mend()
+		b.disk.full.Store(true)
+		e = b.start(sinks{"kept": &kept}, to("kept"))
+		b.publishN(10, "")
+		pass(time.Minute)
+		want(b, "delivered", len(kept.Delivered()), 20)
+		b.disk.full.Store(false)
+		pass(2 * time.Second)
+		want(b, "orphans", len(deadLetters(b, b.disk)), 10)
+		want(b, "counted once", e.Stats().Dead, 10)
+	})
+}
+
+func TestSlowDestinationNeedsNoStoreToFinish(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var out sinktest.Recorder
+		b.publishN(300, "")
+		e := b.startWith(alerting.Config{
+			Sinks: sinks{"out": slow(600*time.Millisecond, &out)}, Rules: []alerting.Rule{to("out")}, Capacity: alerting.Capacity{StoreBytes: 10},
+		})
+		pass(moment)
+		want(b, "stop", e.stop(), nil)
+		b.wantAcked(300)
+	})
+}

@@ -16,7 +16,7 @@ import (
 type Config struct {
 	// Store keeps failed deliveries and dead letters. It is required, so that
 	// memory, which forgets them, is never chosen by accident. The host closes it.
-	Store store.Store `yaml:"store" validate:"required"`
+	Store store.Store `yaml:"store" validate:"-"`
 	// Sources and Sinks are the drivers, by name. [Engine.Run] closes those that
 	// are an [io.Closer]. A source's events form the stream of the same name.
 	Sources map[string]source.Source `yaml:"sources"`

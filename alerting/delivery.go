@@ -98,9 +98,5 @@ func chainKey(out *outlet, d *store.Delivery) uint64 {
 	if d.OrderKey == "" {
 		return 0
 	}
-	key := xxhash.Sum64String(out.id) ^ xxhash.Sum64String(d.OrderKey)*3
-	if out.anyHost {
-		key ^= xxhash.Sum64String(d.Destination) * 5
-	}
-	return max(key, 1)
+	return max(1, xxhash.Sum64String(out.id)^xxhash.Sum64String(d.OrderKey)*3)
 }

@@ -94,7 +94,7 @@ func (q *destination) accept(d *delivery, now time.Time) {
 		// The newest is the best probe, since those that wait may be at fault themselves.
 		q.unload(now)
 		q.unshelve(d, now)
-	case divert:
+	case divert && d.size > 0:
 		q.shelve(d, now)
 	default:
 		q.ready.Push(d, &d.inLine)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/sink/sinktest"
 	"github.com/tocsin/tocsin/template"
@@ -177,5 +178,18 @@ func TestALoneDestinationThatHangsDoesNotStopTheReadingForLong(t *testing.T) {
 		resume()
 		pass(moment)
 		want(b, "delivered", len(out.Delivered()), 5000)
+	})
+}
+
+func TestASinkCannotStopItsDestinationForGood(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var hung sinktest.Recorder
+		hung.Stall()
+		mistaken := sinktest.FailOnce(sink.RetryAfter(errDown, 50*365*24*time.Hour))
+		b.start(sinks{"hung": &hung, "mistaken": mistaken}, attempts(1, to("hung")), to("mistaken"))
+		b.publish(`{}`)
+		pass(time.Hour + time.Second)
+		want(b, "error", b.onlyDeadLetter(store.Exhausted).Error, context.DeadlineExceeded.Error())
+		want(b, "delivered", len(mistaken.Delivered()), 1)
 	})
 }

@@ -102,7 +102,7 @@ func (s *shift) assign(d *delivery) {
 	default:
 		s.spawn(s.ctx, func(ctx context.Context) error {
 			for d != nil {
-				if d = d.to.finish(d, send(ctx, d)); d == nil {
+				if d = d.to.finish(d, send(s.attemptContext(), d)); d == nil {
 					d = s.awaitWork(ctx)
 				}
 			}
@@ -120,6 +120,27 @@ func (s *shift) awaitWork(ctx context.Context) (d *delivery) {
 		}
 	}
 	return d
+}
+
+// attemptContext ends an attempt that a sink lets hang for over five minutes. All
+// that start within a minute share it, since one for each would be dear.
+func (s *shift) attemptContext() context.Context {
+	if ctx := s.attempts.Load(); ctx != nil {
+		return *ctx
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if ctx := s.attempts.Load(); ctx != nil {
+		return *ctx
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, 6*time.Minute)
+	s.attempts.Store(&ctx)
+	renew := time.AfterFunc(time.Minute, func() { s.attempts.Store(nil) })
+	context.AfterFunc(ctx, func() {
+		renew.Stop()
+		cancel()
+	})
+	return ctx
 }
 
 func send(ctx context.Context, d *delivery) (err error) {

@@ -22,6 +22,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -82,8 +83,17 @@ func (e *Engine) Run(ctx context.Context) error {
 	if e.started.Swap(true) {
 		return errors.New("alerting: the engine has already been run")
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
-	for _, p := range e.posts() {
+	posts := e.posts()
+	var finished atomic.Int32
+	for _, p := range posts {
+		p.finished = sync.OnceFunc(func() {
+			if int(finished.Add(1)) == len(posts) {
+				cancel()
+			}
+		})
 		group.Go(func() error { return e.hold(ctx, p) })
 	}
 	return errors.Join(group.Wait(), closeAll("source", e.cfg.Sources), closeAll("sink", e.cfg.Sinks))

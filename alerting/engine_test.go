@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -295,11 +297,11 @@ func TestNewReportsEveryMistake(t *testing.T) {
 			{Name: "a"}, opaque, opaque,
 		},
 	})
-	want(t, "error", fmt.Sprint(err), `store: is required
-rules[0].send[0].retry.attempts: must be at least 0
+	want(t, "error", fmt.Sprint(err), `rules[0].send[0].retry.attempts: must be at least 0
 rules[1].from: is required
 rules[1].send: must be at least 1 item(s) long
 limits[uot].rate: must be at least 0
+store: is required
 sources.nil: is nil
 limits.uot: there is no sink named "uot"; did you mean "out"?
 rules[0].from: there is no source or stream named "inn"; did you mean "in"?
@@ -328,4 +330,20 @@ func TestTrySendsNothing(t *testing.T) {
 	want(t, "unreadable", fmt.Sprint(e.Try(source.Message{Data: []byte(`{`)})[0].Err),
 		"invalid JSON at byte 2: found the end, want a key in double quotes")
 	want(t, "attempts", len(out.Attempts()), 0)
+}
+
+func TestOnlyReadCanEndASource(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		in, calls := b.consumer(), new(atomic.Int32)
+		in.fault = func() error { // Open, Open, Read, Read, Ack, Ack
+			if n := calls.Add(1); n == 1 || n == 5 {
+				return io.EOF
+			}
+			return nil
+		}
+		b.publishN(1, "")
+		b.end()
+		want(b, "run", b.startWith(alerting.Config{Sources: map[string]source.Source{"in": in}}).wait(), nil)
+		b.wantAcked(1)
+	})
 }

@@ -102,7 +102,9 @@ type consumer struct {
 	closed atomic.Bool
 }
 
-func (b *broker) consumer() *consumer { return &consumer{broker: b, fault: func() error { return nil }} }
+func (b *broker) consumer() *consumer {
+	return &consumer{broker: b, fault: func() error { return nil }}
+}
 
 // Open takes back what c had read or, if it is to be the only reader, what anyone had.
 func (c *consumer) Open(_ context.Context, state source.State) error {

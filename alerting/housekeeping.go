@@ -3,6 +3,7 @@ package alerting
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/tocsin/tocsin/alerting/store"
@@ -27,7 +28,9 @@ type footprint struct {
 func (s *shift) keepHouse(ctx context.Context) error {
 	for round := 1; backoff.Sleep(ctx, housekeepingEvery) == nil; round++ {
 		if round%30 == 0 {
-			s.retireDestinations(time.Now())
+			now := time.Now()
+			s.retireDestinations(now)
+			s.buried.forgetBefore(slices.MaxFunc([]time.Time{now.Add(-s.cfg.Capacity.DeadFor), s.prunedThrough}, time.Time.Compare))
 		}
 		if err := s.tidy(ctx); err != nil && ctx.Err() == nil && !s.retryingStore(err) {
 			return err
@@ -38,17 +41,21 @@ func (s *shift) keepHouse(ctx context.Context) error {
 
 func (s *shift) tidy(ctx context.Context) error {
 	c, err := s.survey(ctx)
-	if err != nil || !s.post.adopts {
+	if err != nil {
 		return err
 	}
-	if c.DeadLetters > 0 {
+	if c.DeadLetters > 0 && s.post.adopts {
 		err = s.pruneDead(ctx, c.DeadBytes, time.Now())
 	}
 	// After an outage of the Store every lease has lapsed. Let their holders return.
 	if time.Since(*s.troubled.Load()) < leaseTime || s.journal.Err() != nil {
 		return err
 	}
-	return errors.Join(err, s.adopt(ctx, c))
+	unmoved := errors.Join(s.moveStrays(ctx), s.adopt(ctx, c))
+	if unmoved == nil {
+		s.sorted()
+	}
+	return errors.Join(err, unmoved)
 }
 
 // survey measures the Store, for Stats and for the limits that replicas share.

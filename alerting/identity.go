@@ -26,6 +26,17 @@ func (ids *identities) actionOf(d *store.Delivery) *action {
 	return cmp.Or(ids.byID[d.Action], ids.byFingerprint[d.Fingerprint])
 }
 
+// actionsNamed returns the action of that identity, or those of the rule of that name.
+func (ids *identities) actionsNamed(name string) []*action {
+	if a := ids.byID[name]; a != nil {
+		return []*action{a}
+	}
+	if r := ids.byRule[name]; r != nil {
+		return r.actions
+	}
+	return nil
+}
+
 // identify names every rule and action, using as little as tells them apart.
 func (ids *identities) identify(rules []*rule) error {
 	*ids = identities{map[string]*action{}, map[string]*action{}, map[string]*rule{}}

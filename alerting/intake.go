@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	firstBatch = 16 // small, until the size of the messages is known
+	firstBatch = 16 // small, since the size of a burst's messages is not known
 	fullBatch  = 1000
 	// minWindow is how many of a source's deliveries may be under way before its
 	// reading slows. It also bounds the connections that many destinations open.
@@ -67,8 +67,16 @@ func newIntake(s *shift, f feed) *intake {
 
 // run reads until ctx is done or the source ends. It returns only a fatal error.
 func (in *intake) run(ctx context.Context) error {
+	if in.ordered {
+		select {
+		case <-in.shift.inPlace.Done():
+		case <-ctx.Done():
+			return nil
+		}
+	}
 	err := in.open(ctx)
-	read, again := func() error { return in.read(ctx) }, in.retrying("cannot read; trying again")
+	read, retrying := func() error { return in.read(ctx) }, in.retrying("cannot read; trying again")
+	again := func(err error) bool { return err != io.EOF && retrying(err) } //nolint:errorlint // a wrapped EOF is a dropped connection
 	for err == nil {
 		err = backoff.Reconnect().Retry(ctx, read, again)
 	}
@@ -98,7 +106,7 @@ func (in *intake) open(ctx context.Context) error {
 // retrying logs an error of the source, and reports whether to try again.
 func (in *intake) retrying(message string) func(error) bool {
 	return func(err error) bool {
-		if source.IsFatal(err) || err == io.EOF { //nolint:errorlint // a wrapped EOF is a dropped connection
+		if source.IsFatal(err) {
 			return false
 		}
 		in.log.Warn(message, "error", err)
@@ -121,7 +129,9 @@ func (in *intake) read(ctx context.Context) error {
 	in.inRead.Store(true)
 	n, err := in.source.Read(ctx, in.batch)
 	in.inRead.Store(false)
-	if n == 0 {
+	if n == 0 && err == nil { // a source that polls in place of waiting must not spin
+		return backoff.Sleep(ctx, 10*time.Millisecond)
+	} else if n == 0 {
 		return err
 	}
 	batch := in.batch[:n]
@@ -132,7 +142,7 @@ func (in *intake) read(ctx context.Context) error {
 	in.ledger.bytes.add(bytes)
 	in.handle(batch)
 	clear(batch)
-	in.batch = in.batch[:max(1, min(fullBatch, 4*int64(len(in.batch)), limit/8*int64(n)/bytes))]
+	in.batch = in.batch[:max(1, min(fullBatch, max(firstBatch, 4*int64(n)), limit/8*int64(n)/bytes))]
 	return err
 }
 

@@ -1,11 +1,8 @@
 package alerting
 
 import (
-	"slices"
-	"sync"
 	"time"
 
-	"github.com/tocsin/tocsin/alerting/internal/journal"
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
@@ -59,7 +56,7 @@ func (q *destination) nextIsStored(key uint64) bool {
 		return false
 	}
 	d := q.resident[c.behind[0].id]
-	return d == nil || d.size > 0
+	return d == nil || d.size > 0 && d.write == nil
 }
 
 // advance gives a key its next head, once the last has left.
@@ -80,66 +77,4 @@ func (q *destination) advance(key uint64, now time.Time) {
 	} else {
 		q.backlog.add(t, now)
 	}
-}
-
-// buried remembers which keys have dead letters. A healthy delivery writes
-// nothing, so this is how the one that supersedes them knows that it must.
-type buried struct {
-	mu    sync.Mutex
-	byKey map[uint64][]store.ID
-}
-
-func (b *buried) add(key uint64, id store.ID) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.byKey == nil {
-		b.byKey = map[uint64][]store.ID{}
-	}
-	b.byKey[key] = append(b.byKey[key], id)
-}
-
-// takeBefore forgets a key's dead letters up to id, and returns those before it.
-func (b *buried) takeBefore(key uint64, id store.ID) (earlier []store.ID) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.forget(key, func(other store.ID) bool {
-		if other.Compare(id) < 0 {
-			earlier = append(earlier, other)
-		}
-		return other.Compare(id) <= 0
-	})
-	return earlier
-}
-
-// forgetOne drops a delivery whose dead letter has been pruned.
-func (b *buried) forgetOne(key uint64, id store.ID) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.forget(key, func(other store.ID) bool { return other == id })
-}
-
-func (b *buried) forget(key uint64, del func(store.ID) bool) {
-	ids, ok := b.byKey[key]
-	if !ok {
-		return
-	}
-	if ids = slices.DeleteFunc(ids, del); len(ids) > 0 {
-		b.byKey[key] = ids
-	} else {
-		delete(b.byKey, key)
-	}
-}
-
-// supersede returns the change that marks the dead letters that d, now
-// delivered, has made obsolete. Nearly always there are none, and it returns nil.
-func (s *shift) supersede(d *delivery) *journal.Change {
-	earlier := s.buried.takeBefore(d.key, d.ID)
-	if len(earlier) == 0 {
-		return nil
-	}
-	change := new(journal.Change)
-	for _, id := range earlier {
-		change.Values = append(change.Values, store.Value{Name: store.SupersededMark(id), Data: []byte{1}, For: s.cfg.Capacity.DeadFor})
-	}
-	return change
 }

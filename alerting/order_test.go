@@ -105,3 +105,20 @@ func TestOrderedSourceIsAcknowledgedInOrder(t *testing.T) {
 		b.wantAcked(3)
 	})
 }
+
+func TestKeyWaitsUntilItsStoredDeliveryIsDeleted(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		out := sinktest.FailOnce(errDown)
+		e := b.start(sinks{"out": out}, ordered(to("out")))
+		b.publish(`{"key":1,"n":1}`)
+		pass(moment)
+		b.disk.down.Store(true)
+		b.publish(`{"key":1,"n":2}`)
+		pass(2 * time.Second)
+		_ = e.stop() // with the second unsettled
+		b.disk.down.Store(false)
+		b.start(sinks{"out": out}, ordered(to("out")))
+		pass(time.Minute)
+		wantAll(b, "delivered", out.Bodies(), `{"key":1,"n":1}`, `{"key":1,"n":1}`, `{"key":1,"n":2}`)
+	})
+}

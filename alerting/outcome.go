@@ -8,6 +8,9 @@ import (
 	"github.com/tocsin/tocsin/sink"
 )
 
+// longestPause keeps a mistaken Retry-After from stopping a destination for good.
+const longestPause = time.Hour
+
 // finish takes the outcome of an attempt, and returns the worker's next delivery, if any.
 func (q *destination) finish(d *delivery, err error) *delivery {
 	s := q.shift
@@ -65,6 +68,7 @@ func (q *destination) failed(d *delivery, err error, now time.Time) {
 	spent := !wasOpen && !d.probe
 	wait, asked := sink.RetryDelay(err)
 	if asked {
+		wait = min(wait, longestPause)
 		q.breaker.Pause(wait, now)
 	} else {
 		q.breaker.Failed(d.ID, now)
@@ -108,6 +112,7 @@ func (q *destination) bury(d *delivery, now time.Time) {
 		q.remove(d, nil, now)
 		return
 	}
+	q.shift.noteDead(d)
 	q.remove(d, &journal.Change{Batch: q.shift.deadLetter(d, now)}, now)
 }
 
@@ -118,7 +123,9 @@ func (q *destination) remove(d *delivery, change *journal.Change, now time.Time)
 	q.count--
 	// After a crash a record that is still there is sent again. What follows it
 	// must then be sent again too or not at all, or the key would end on the older.
-	awaitCommit := d.key != 0 && d.size > 0 && !q.nextIsStored(d.key)
+	// Plain deletes are committed in order, so one of those may follow at once.
+	awaitCommit := d.key != 0 && d.size > 0 && (change != nil || !q.nextIsStored(d.key))
+	d.Data, d.Headers, d.note = nil, nil, sink.Notification{} // the commit may be long in coming
 	if d.size > 0 {
 		if change == nil {
 			change = new(journal.Change)

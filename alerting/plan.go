@@ -63,6 +63,8 @@ type field struct {
 	value template.Templater
 }
 
+const defaultConcurrency = 64
+
 // An outlet is a sink and a URL template. It is one destination or, where events
 // choose the host, one for each host.
 type outlet struct {
@@ -94,6 +96,9 @@ func newPlan(cfg Config) (*plan, error) {
 
 func checkDrivers(cfg Config) error {
 	var errs []error
+	if cfg.Store == nil { // a validate tag would walk the fields of a store that is in use
+		errs = append(errs, check.Fieldf("store", "is required"))
+	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Sources)) {
 		if cfg.Sources[name] == nil {
 			errs = append(errs, check.Fieldf("sources."+name, "is nil"))
@@ -173,7 +178,7 @@ func (p *plan) outletFor(cfg Config, a Action) *outlet {
 		traits = s.Traits()
 	}
 	l := &out.limits
-	l.Concurrency = cmp.Or(l.Concurrency, traits.Concurrency, 64)
+	l.Concurrency = cmp.Or(l.Concurrency, traits.Concurrency, defaultConcurrency)
 	l.Rate = cmp.Or(l.Rate, traits.Rate)
 	l.Burst = cmp.Or(l.Burst, traits.Burst, 1)
 	l.BreakAfter = cmp.Or(l.BreakAfter, 5)

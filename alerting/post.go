@@ -31,17 +31,30 @@ type post struct {
 	// adopts says that it takes over the queues that nobody holds. Where there is a
 	// leader only it does, since those may have to keep their order.
 	adopts bool
+	// finished tells the engine that the post's sources have ended and all is delivered.
+	finished func()
 }
 
 func (e *Engine) posts() []post {
 	leader := post{lease: leaderLease, adopts: true}
 	own := post{lease: "replica-" + url.PathEscape(e.cfg.Instance)}
 	for _, name := range slices.Sorted(maps.Keys(e.cfg.Sources)) {
-		if f := e.feedOf(name); f.ordered || f.traits.Sole || !e.cfg.Store.Shared() {
+		own.feeds = append(own.feeds, e.feedOf(name))
+	}
+	// A destination with limits of its own is served from one post, or they would double.
+	limited := map[*outlet]bool{}
+	for before := -1; len(leader.feeds) > before; {
+		before = len(leader.feeds)
+		own.feeds = slices.DeleteFunc(own.feeds, func(f feed) bool {
+			if e.cfg.Store.Shared() && !f.ordered && !f.traits.Sole && !slices.ContainsFunc(f.outlets, func(out *outlet) bool { return limited[out] }) {
+				return false
+			}
+			for _, out := range f.outlets {
+				limited[out] = out.limits.Rate > 0 || out.limits.Concurrency < defaultConcurrency
+			}
 			leader.feeds = append(leader.feeds, f)
-		} else {
-			own.feeds = append(own.feeds, f)
-		}
+			return true
+		})
 	}
 	switch {
 	case len(own.feeds) == 0 && (len(leader.feeds) > 0 || !e.cfg.Store.Shared()):

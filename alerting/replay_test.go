@@ -13,6 +13,7 @@ import (
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/sink/sinktest"
 	"github.com/tocsin/tocsin/source"
+	"github.com/tocsin/tocsin/template"
 )
 
 var errRefused = sink.Permanent(errors.New("400 Bad Request"))
@@ -119,5 +120,37 @@ func TestReplayDoesNotFollowALaterDeliveryThatWasWaiting(t *testing.T) {
 		pass(time.Hour)
 		wantAll(b, "delivered", out.Bodies(), `{"key":1,"n":2}`)
 		b.onlyDeadLetter(store.Superseded)
+	})
+}
+
+func TestLettersOfFailedRulesAreSupersededToo(t *testing.T) {
+	failsOnFirst := func(e *event.Event) error {
+		if e.ID == "0" {
+			return errors.New("failed")
+		}
+		return nil
+	}
+	badTemplate, badCondition := ordered(to("out")), ordered(to("out"))
+	badTemplate.Send[0].Body = template.Func(func(dst []byte, e *event.Event) ([]byte, error) { return dst, failsOnFirst(e) })
+	badCondition.When = condition.Func(func(e *event.Event) (bool, error) { return true, failsOnFirst(e) })
+	for _, rule := range []alerting.Rule{badTemplate, badCondition} {
+		inBubble(t, func(b *bench) {
+			b.start(sinks{"out": new(sinktest.Recorder)}, rule)
+			b.publishN(2, `,"key":1`)
+			pass(moment)
+			want(b, "tally", b.replay(dead.Options{}), dead.Tally{Superseded: 1})
+		})
+	}
+}
+
+func TestMistypedRedirectChangesNothing(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		out := sinktest.FailOnce(errRefused)
+		b.start(sinks{"out": out}, to("out"))
+		b.publish(`1`)
+		pass(moment)
+		b.replay(dead.Options{To: "typo"})
+		b.replay(dead.Options{})
+		wantAll(b, "delivered", out.Bodies(), "1")
 	})
 }

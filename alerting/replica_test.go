@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/alerting/dead"
 	"github.com/tocsin/tocsin/alerting/store/memory"
 	"github.com/tocsin/tocsin/sink/sinktest"
 	"github.com/tocsin/tocsin/source"
@@ -135,5 +136,31 @@ func TestPositionPassesWithTheLeaseWhileOtherSourcesAreShared(t *testing.T) {
 		position, err := state.Position.Load(b.Context())
 		want(b, "load", err, nil)
 		want(b, "position", state.Instance+" "+string(position), "b row 7")
+	})
+}
+
+func TestOneReplicaKeepsItsLimitsAndDutiesAcrossTwoLeases(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		b.disk.Store = memory.NewShared()
+		var paced sinktest.Recorder
+		refusing, finite, own := sinktest.FailOnce(errRefused), newBroker(), newBroker()
+		from := func(source, sink string) alerting.Rule {
+			return alerting.Rule{From: source, Send: []alerting.Action{{To: sink}}}
+		}
+		b.startWith(alerting.Config{
+			Sources: map[string]source.Source{"in": b.consumer(), "own": own.consumer(), "finite": poller{finite.consumer(), make(chan source.State, 1)}},
+			Sinks:   sinks{"paced": &paced, "refusing": refusing}, Limits: map[string]alerting.Limits{"paced": {Rate: 1}},
+			Rules: []alerting.Rule{from("in", "paced"), from("finite", "paced"), from("own", "refusing")},
+		})
+		for _, queue := range []*broker{b.broker, finite} {
+			queue.publishN(20, "")
+			queue.end()
+		}
+		own.publish(`1`)
+		pass(20*time.Second + moment)
+		want(b, "paced", len(paced.Delivered()), 21)
+		pass(time.Minute)
+		b.replay(dead.Options{})
+		want(b, "replayed after the leader's sources ended", len(refusing.Delivered()), 1)
 	})
 }

@@ -1,7 +1,9 @@
 package alerting
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -11,8 +13,7 @@ import (
 
 const scanPage = 2048
 
-// resume picks up what waits in the Store. No source is read before it returns,
-// so that a new event cannot overtake a stored one of its key.
+// resume picks up what waits in the Store. No source is read before it returns.
 func (s *shift) resume(ctx context.Context) error {
 	if advisor, ok := s.cfg.Store.(store.Advisor); ok && s.post.adopts {
 		for _, warning := range advisor.Warnings(ctx) {
@@ -22,36 +23,25 @@ func (s *shift) resume(ctx context.Context) error {
 	if err := s.recallBuried(ctx); err != nil {
 		return err
 	}
-	// Whatever moves between queues calls for another round, which finds all in order.
-	for moved := true; moved; {
-		s.mu.Lock()
-		clear(s.destinations)
-		s.mu.Unlock()
-		s.bytes.Store(0)
-		s.waiting.level.Store(0)
-
-		var c census
-		err := s.insist(ctx, func() (err error) {
-			c, err = s.survey(ctx)
-			return err
-		})
-		if err != nil {
+	// A full disk refuses these moves. Housekeeping tries again, while deliveries make room.
+	c, err := s.surveyNow(ctx)
+	if err != nil {
+		return err
+	}
+	unmoved := s.adopt(ctx, c)
+	if err := s.indexQueues(ctx); err != nil {
+		return err
+	}
+	if len(s.strays) > 0 {
+		unmoved = errors.Join(unmoved, s.moveStrays(ctx))
+		if err := s.indexQueues(ctx); err != nil {
 			return err
 		}
-		before := s.moved.Load()
-		if s.post.adopts {
-			if err := s.insist(ctx, func() error { return s.adopt(ctx, c) }); err != nil {
-				return err
-			}
-		}
-		for _, q := range c.queues[s.lease.Name] {
-			if s.moved.Load() == before {
-				if err := s.indexQueue(ctx, q); err != nil {
-					return err
-				}
-			}
-		}
-		moved = s.moved.Load() != before
+	}
+	if unmoved == nil {
+		s.sorted()
+	} else if ctx.Err() != nil || !s.retryingStore(unmoved) {
+		return unmoved
 	}
 	if n := s.waiting.level.Load(); n > 0 {
 		s.log.Info("resuming stored deliveries", "waiting", n, "bytes", s.bytes.Load())
@@ -61,25 +51,65 @@ func (s *shift) resume(ctx context.Context) error {
 	return nil
 }
 
-// indexQueue gives a ticket to each delivery of one of the shift's own queues,
-// and moves out those that the configuration now sends elsewhere.
-func (s *shift) indexQueue(ctx context.Context, from store.Queue) error {
-	key := s.destinationOf(from)
-	return s.scan(ctx, from.Table(), func(records []store.Record) error {
-		now := time.Now()
-		strays := slices.DeleteFunc(records, func(r store.Record) bool {
-			s.ids.Follow(r.ID)
-			d, err := store.DecodeDelivery(r.Data)
-			if a := s.plan.actionOf(&d); err != nil || a == nil || a.outlet != key.outlet {
-				return false
-			}
-			q := s.lock(key)
-			defer q.mu.Unlock()
-			q.index(&d, len(r.Data), now)
-			return true
-		})
-		return s.move(ctx, from, strays, s.lease)
+func (s *shift) surveyNow(ctx context.Context) (c census, err error) {
+	err = s.insist(ctx, func() (err error) {
+		c, err = s.survey(ctx)
+		return err
 	})
+	return c, err
+}
+
+// indexQueues starts afresh, and gives a ticket to each delivery in the shift's own
+// queues. It notes the queues with strays, which the configuration now sends elsewhere.
+func (s *shift) indexQueues(ctx context.Context) error {
+	s.mu.Lock()
+	clear(s.destinations)
+	s.mu.Unlock()
+	s.bytes.Store(0)
+	s.waiting.level.Store(0)
+	s.strays = map[store.Queue]bool{}
+
+	c, err := s.surveyNow(ctx)
+	for _, from := range c.queues[s.lease.Name] {
+		key := s.destinationOf(from)
+		err = cmp.Or(err, s.scan(ctx, from.Table(), func(records []store.Record) error {
+			now := time.Now()
+			for _, r := range records {
+				s.ids.Follow(r.ID)
+				if d, ok := s.belongs(r, key); ok {
+					q := s.lock(key)
+					q.index(&d, len(r.Data), now)
+					q.mu.Unlock()
+				} else {
+					s.strays[from] = true
+				}
+			}
+			return nil
+		}))
+	}
+	return err
+}
+
+func (s *shift) belongs(r store.Record, to destinationKey) (store.Delivery, bool) {
+	d, err := store.DecodeDelivery(r.Data)
+	a := s.plan.actionOf(&d)
+	return d, err == nil && a != nil && a.outlet == to.outlet
+}
+
+func (s *shift) moveStrays(ctx context.Context) error {
+	for from := range s.strays {
+		err := s.scan(ctx, from.Table(), func(records []store.Record) error {
+			return s.move(ctx, from, slices.DeleteFunc(records, func(r store.Record) bool {
+				_, ok := s.belongs(r, s.destinationOf(from))
+				return ok
+			}), s.lease)
+		})
+		if err != nil {
+			return err
+		}
+		delete(s.strays, from)
+	}
+	return nil
 }
 
 // recallBuried finds the keys that have dead letters.
@@ -91,7 +121,7 @@ func (s *shift) recallBuried(ctx context.Context) error {
 		for _, r := range records {
 			if letter, err := store.DecodeDeadLetter(r); err == nil {
 				s.ids.Follow(letter.Delivery.ID)
-				s.noteBuried(&letter.Delivery)
+				s.buried.add(s.chainKeyOf(&letter.Delivery), letter.Delivery.ID, letter.ID.Time())
 			}
 		}
 		return nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,12 +54,21 @@ func (r *router) route(origin *store.Delivery) []verdict {
 			r.apply(rule, origin)
 			continue
 		}
-		d := &delivery{Delivery: *origin}
-		d.Rule = rule.name
-		d.giveUp(store.RuleFailed, fmt.Errorf("condition: %w", hit.Err))
-		r.verdicts = append(r.verdicts, verdict{delivery: d, rule: rule})
+		r.verdicts = append(r.verdicts, verdict{delivery: r.undecided(rule, origin, hit.Err), rule: rule})
 	}
 	return r.verdicts
+}
+
+// undecided returns the dead letter of a rule whose condition failed. It names no
+// action, so that a replay asks the condition again, but borrows one's order key.
+func (r *router) undecided(rule *rule, origin *store.Delivery, cause error) *delivery {
+	d := &delivery{Delivery: *origin}
+	if i := slices.IndexFunc(rule.actions, func(a *action) bool { return a.orderBy != nil }); i >= 0 {
+		r.render(rule.actions[i], d)
+	}
+	d.Rule, d.Action = rule.name, ""
+	d.giveUp(store.RuleFailed, fmt.Errorf("condition: %w", cause))
+	return d
 }
 
 func (r *router) unreadable(origin *store.Delivery, cause error) []verdict {
@@ -129,14 +139,12 @@ func (r *router) render(a *action, d *delivery) {
 		IdempotencyKey: d.IdempotencyKey, Rule: d.Rule, Method: a.method,
 		TrustedHost: !a.outlet.anyHost, Body: d.Data, ContentType: a.contentType,
 	}
-	if err := r.renderTemplates(a, &d.note); err != nil {
+	err := r.renderTemplates(a, &d.note)
+	// A dead letter needs its key too, to know when it is superseded.
+	if d.OrderKey = d.note.OrderKey; err != nil {
 		d.giveUp(store.RuleFailed, err)
-		return
-	}
-	d.OrderKey = d.note.OrderKey
-	if a.outlet.anyHost {
+	} else if a.outlet.anyHost {
 		d.host = hostOf(d.note.URL)
-		d.nameDestination()
 	}
 }
 
@@ -146,14 +154,14 @@ func (r *router) renderTemplates(a *action, n *sink.Notification) (err error) {
 			err = fmt.Errorf("a template panicked: %v", p)
 		}
 	}()
+	if n.OrderKey, err = r.text(a.orderBy); err != nil && !errors.Is(err, template.ErrMissing) {
+		return fmt.Errorf("order_by: %w", err)
+	}
 	if n.URL, err = r.text(a.url); err != nil {
 		return fmt.Errorf("url: %w", err)
 	}
 	if a.url != nil && n.URL == "" { // or the sink would use its own
 		return errors.New("url: the template gave nothing")
-	}
-	if n.OrderKey, err = r.text(a.orderBy); err != nil && !errors.Is(err, template.ErrMissing) {
-		return fmt.Errorf("order_by: %w", err)
 	}
 	if n.Args, err = r.fields(a.args); err != nil {
 		return fmt.Errorf("argument %w", err)

@@ -40,14 +40,22 @@ type shift struct {
 	mu           sync.RWMutex
 	destinations map[destinationKey]*destination
 	idle         chan *delivery // to the workers that wait for one
+	attempts     atomic.Pointer[context.Context]
 	idlers       atomic.Int32
 	sending      *gauge
 	waiting      *gauge       // deliveries in this shift's queues in the Store
 	bytes        atomic.Int64 // their size
 	loaded       atomic.Int64 // how many of them are in memory, ready to send
 	elsewhere    atomic.Pointer[footprint]
-	moved        atomic.Int64 // commits that moved records between queues
 	buried       buried
+
+	// inPlace ends, by sorted, once no stored delivery is outside its queue. Until
+	// then a new event could overtake a stored one of its key.
+	inPlace context.Context
+	sorted  context.CancelFunc
+	// These belong to resume, and then to keepHouse.
+	strays        map[store.Queue]bool
+	prunedThrough time.Time
 }
 
 func newShift(ctx context.Context, e *Engine, p post, lease store.Lease, until time.Time) *shift {
@@ -58,6 +66,7 @@ func newShift(ctx context.Context, e *Engine, p post, lease store.Lease, until t
 		tasks: newGauge(), sending: newGauge(), waiting: newGauge(),
 	}
 	s.ctx, s.abort = context.WithCancelCause(context.WithoutCancel(ctx))
+	s.inPlace, s.sorted = context.WithCancel(context.Background())
 	s.leasedUntil.Store(&until)
 	s.troubled.Store(new(time.Time))
 	s.elsewhere.Store(new(footprint))
@@ -114,14 +123,13 @@ func (s *shift) run(ctx context.Context) error {
 	return err
 }
 
-// awaitEnd returns when ctx is done, or there is nothing more to read or deliver.
+// awaitEnd returns when ctx is done, which the engine sees to once no post has
+// anything more to read or deliver.
 func (s *shift) awaitEnd(ctx context.Context, readers *gauge) {
-	if len(s.intakes) == 0 {
-		<-ctx.Done()
+	if len(s.intakes) > 0 && cmp.Or(readers.await(ctx, 0), s.awaitAcks(ctx), s.waiting.await(ctx, 0), ctx.Err()) == nil {
+		s.post.finished()
 	}
-	if readers.await(ctx, 0) == nil && s.awaitAcks(ctx) == nil {
-		_ = s.waiting.await(ctx, 0) // either way it is time to drain
-	}
+	<-ctx.Done()
 }
 
 func (s *shift) awaitAcks(ctx context.Context) error {

@@ -57,7 +57,9 @@ type outcome struct {
 	event int
 }
 
-const simulatedKeys = 7
+// keyOf gives three keys to each twelve events. A key that lived long would have
+// its faults of order repaired by later events.
+func keyOf(n int) int { return n/12*3 + n%3 }
 
 func newWorld(b *bench, seed uint64) *world {
 	w := &world{
@@ -99,7 +101,7 @@ func (w *world) run() {
 			if events%41 == 0 {
 				w.publish(`torn`)
 			} else {
-				w.publish(`{"key":%d,"n":%d}`, events%simulatedKeys, events)
+				w.publish(`{"key":%d,"n":%d}`, keyOf(events), events)
 			}
 			events++
 		}
@@ -109,6 +111,8 @@ func (w *world) run() {
 	w.mu.Lock()
 	w.calm = true
 	w.mu.Unlock()
+	pass(time.Minute)
+	w.disturb()
 	pass(15 * time.Minute)
 
 	w.wantAcked(events)
@@ -138,6 +142,12 @@ func (w *world) run() {
 }
 
 func (w *world) disturb() {
+	for i, n := range w.nodes {
+		if n.killed.Load() {
+			n.kill()
+			w.nodes[i] = w.boot(i)
+		}
+	}
 	i := w.script.IntN(len(w.nodes))
 	switch w.script.IntN(10) {
 	case 0:
@@ -149,7 +159,7 @@ func (w *world) disturb() {
 	case 2:
 		_, _ = dead.Replay(w.Context(), w.nodes[i], dead.Filter{}, dead.Options{}) // the store may be failing
 	case 3, 4, 5, 6:
-		parts := []string{"store", "store " + strconv.Itoa(i), "disk full", "source", "keyed", "plain", "keyed hangs", "plain hangs"}
+		parts := []string{"store", "store " + strconv.Itoa(i), "disk full", "slow disk", "source", "keyed", "plain", "keyed hangs", "plain hangs"}
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.trouble[parts[w.script.IntN(len(parts))]] = time.Now().Add(time.Duration(w.script.IntN(15_000)) * time.Millisecond)
@@ -279,7 +289,7 @@ func (n *node) receive(note sink.Notification) error {
 		w.Errorf("%v is unwanted, or has changed its idempotency key", o)
 	}
 	if note.Rule == "keyed" && w.inOrder {
-		for earlier := k.N - simulatedKeys; earlier >= 0; earlier -= simulatedKeys {
+		for earlier := k.N - 3; earlier >= 0 && keyOf(earlier) == k.Key; earlier -= 3 {
 			if before := (outcome{"keyed", earlier}); slices.Contains(expected(earlier), before) && !w.delivered[before] {
 				w.Errorf("%v overtook %v", o, before)
 				break
@@ -288,6 +298,9 @@ func (n *node) receive(note sink.Notification) error {
 		w.versions[k.Key] = append(w.versions[k.Key], k.N)
 	}
 	w.delivered[o], w.keys[o] = true, note.IdempotencyKey
+	if !w.calm && w.dice.IntN(100) == 0 { // the worst moment to die
+		time.AfterFunc(time.Duration(w.dice.IntN(12))*time.Millisecond, func() { n.killed.Store(true) })
+	}
 	return nil
 }
 
@@ -309,8 +322,14 @@ func call[T any](n *node, op func() (T, error)) (result T, err error) {
 }
 
 func (n *node) Commit(ctx context.Context, b *store.Batch) error {
+	if len(b.Fences) == 0 {
+		n.world.Error("a commit is not fenced")
+	}
 	if n.world.fails("disk full", 0) && slices.ContainsFunc(b.Writes, func(w store.Write) bool { return w.Data != nil }) {
 		return errDisk
+	}
+	if n.world.fails("slow disk", 10) {
+		time.Sleep(200 * time.Millisecond)
 	}
 	_, err := call(n, func() (bool, error) { return true, n.Store.Commit(ctx, b) })
 	return err

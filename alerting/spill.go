@@ -66,7 +66,7 @@ func (q *destination) holdsUp(in *intake, now time.Time) bool {
 // spill stores every held delivery. As it goes by age, each key's are stored in order.
 func (q *destination) spill(now time.Time) {
 	for d := range q.held.All() {
-		if q.persist(d); d.inLine.In(&q.ready) {
+		if q.persist(d); d.inLine.In(&q.ready) && (d.size > 0 || q.breaker.Open()) {
 			q.shelve(d, now)
 		}
 	}

@@ -75,11 +75,8 @@ func requeue(ctx context.Context, s store.Store, lease store.Lease, letters []st
 			}
 		}
 		d.Attempts, d.Error, d.Due, d.Replayed, d.Forced = 0, "", time.Time{}, true, opts.Force
-		if opts.To != "" {
-			d.Action, d.Fingerprint = opts.To, ""
-		}
 		b.Delete(store.DeadTable, l.ID)
-		b.Put(store.ReplayQueue().Table(), d.ID, d.Encode())
+		b.Put(store.ReplayQueue(opts.To).Table(), d.ID, d.Encode())
 		t.Queued++
 	}
 	if t.Queued == 0 {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/backoff"
@@ -19,6 +20,9 @@ const (
 	commitChanges = 2048
 	commitBytes   = 4 << 20
 )
+
+// commitTimeout makes a store that hangs count as one that fails.
+const commitTimeout = 10 * time.Second
 
 // A Change is committed whole, after those submitted before it. While the store
 // is failing, changes that only delete may overtake, since they make room.
@@ -35,7 +39,11 @@ type Change struct {
 // committed, and Done may still be called, but never after that later one.
 func (c *Change) Cancel() { c.cancelled.Store(true) }
 
-func (c *Change) bytes() (n int) {
+// overhead is roughly what a change and its callback keep alive besides its data.
+const overhead = 1 << 10
+
+func (c *Change) bytes() int {
+	n := overhead
 	for _, w := range c.Writes {
 		n += len(w.Data)
 	}
@@ -45,7 +53,7 @@ func (c *Change) bytes() (n int) {
 	return n
 }
 
-func (c *Change) onlyDeletes() bool { return len(c.Writes) > 0 && len(c.Keys) == 0 && c.bytes() == 0 }
+func (c *Change) onlyDeletes() bool { return len(c.Writes) > 0 && len(c.Keys) == 0 && c.bytes() == overhead }
 
 // A Journal commits changes under a lease. They pile up only while the previous
 // commit is busy, so it needs no timer.
@@ -194,6 +202,8 @@ func (j *Journal) commit(ctx context.Context, changes []*Change) error {
 		b.Keys = append(b.Keys, c.Keys...)
 	}
 	if len(b.Writes)+len(b.Trims)+len(b.Values)+len(b.Keys) > 0 {
+		ctx, cancel := context.WithTimeout(ctx, commitTimeout)
+		defer cancel()
 		if err := j.store.Commit(ctx, &b); err != nil {
 			j.mu.Lock()
 			j.waiting = append(changes, j.waiting...)
