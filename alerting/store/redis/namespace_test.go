@@ -90,3 +90,13 @@ func TestFindWritesNothing(t *testing.T) {
 	must(t, s.Find(t.Context()))
 	wantNamespace(t, s, "a")
 }
+
+// The dead commands pick a runner by its store's name.
+func TestNamesTellDatabasesApart(t *testing.T) {
+	s, err := redis.NewFromURL("redis://:secret@cache.test:7000/2", "n")
+	must(t, err)
+	defer s.Close()
+	if want := `"n" in Redis at cache.test:7000/2`; s.String() != want {
+		t.Errorf("got %s, want %s", s, want)
+	}
+}

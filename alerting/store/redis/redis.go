@@ -69,6 +69,9 @@ func New(cfg Config) (*Store, error) {
 		server:   connector.String(),
 		fallback: cmp.Or(cfg.Namespace, "default"),
 	}
+	if cfg.DB != 0 {
+		s.server += fmt.Sprintf("/%d", cfg.DB)
+	}
 	s.home.Store(&home{namespace: s.fallback})
 	return s, nil
 }
@@ -88,7 +91,7 @@ func NewFromURL(url, namespace string) (*Store, error) {
 // Redis source and sink share, so only a program's main should call this.
 func RouteLogs(log *slog.Logger) { redisconn.RouteLogs(log) }
 
-// String names the server and, once it is known, the namespace. It holds no secret.
+// String names the server, the database and, once it is known, the namespace. It holds no secret.
 func (s *Store) String() string {
 	if h := s.home.Load(); h != nil {
 		return fmt.Sprintf("%q in Redis at %s", h.namespace, s.server)
