@@ -13,7 +13,7 @@ func withActions(actions ...string) string {
 }
 
 func TestDeliverySettings(t *testing.T) {
-	text := withActions(`{NAME: a, URL: "http://crm.test/", ORDER_BY: "__stream__:id", RETRY_STATUSES: [404, 5xx], TIMEOUT: 2.5,
+	text := withActions(`{NAME: a, URL: "http://crm.test/", ORDER_BY: id, RETRY_STATUSES: [404, 5xx], TIMEOUT: 2.5,
   CONCURRENCY: 3, RATE: "10", BURST: 4, BREAK_AFTER: 7, SIGN: {SECRETS: [whsec_MDEyMzQ1Njc4OTAxMjM0NTY3ODkwMTIz]},
   AUTH: {OAUTH2: {TOKEN_URL: "https://id.test/token", CLIENT_ID: me, CLIENT_SECRET: "p${x}", PARAMS: {Audience: crm}}}}`)
 	job := load(t, nil, text)
@@ -25,7 +25,7 @@ func TestDeliverySettings(t *testing.T) {
 	if err := registry().Convert(&native, input(t, nil, text)); err != nil {
 		t.Fatal(err)
 	}
-	for _, part := range []string{"timeout: 2.5s", "retry_statuses:", "client_id: me", "p$${x}", "Audience: crm", "secrets:"} {
+	for _, part := range []string{"__stream__:id", "timeout: 2.5s", "retry_statuses:", "client_id: me", "p$${x}", "Audience: crm", "secrets:"} {
 		if !strings.Contains(native.String(), part) {
 			t.Errorf("%q is not in:\n%s", part, &native)
 		}
@@ -41,6 +41,9 @@ func TestIdentitiesOutlastChangesToDeliverySettings(t *testing.T) {
 	after := load(t, nil, withActions(`{URL: "http://crm.test/", AUTH: {BEARER: new}, RATE: 5}`, plain)).Routes
 	want(t, before[0], alone[0])
 	want(t, []alerting.Route{after[1], after[0]}, before)
+
+	byVariable := load(t, []string{"RX.ALERTING.RULES.0.DESTINATIONS.HTTP.0.AUTH.BEARER=x"}, withActions(`{URL: "http://crm.test/"}`))
+	want(t, byVariable.Routes[0], before[1])
 
 	named := func(more string) string {
 		return load(t, nil, withActions(`{NAME: a, URL: "http://crm.test/"`+more+`}`)).Routes[0].Action

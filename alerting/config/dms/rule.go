@@ -9,6 +9,9 @@ import (
 	"github.com/tocsin/tocsin/internal/document"
 )
 
+// pathMark starts a path into the event.
+const pathMark = "__stream__:"
+
 func (t *translator) rule(rule document.Located[ruleSpec], main *document.Node, on bool) *document.Node {
 	spec, written := &rule.Value, rule.Node
 	block := t.ruleBlock(written.Need("REDIS"), main)
@@ -41,7 +44,7 @@ func (t *translator) expiration(rule document.Located[ruleSpec]) *document.Node 
 		return nil
 	}
 	at := t.require(written.Need("TS"), "at")
-	at.Text = strings.TrimPrefix(at.Text, "__stream__:")
+	at.Text = strings.TrimPrefix(at.Text, pathMark)
 	after := cmp.Or(t.duration(spec.Seconds, "after"), t.require(written.Need("SECONDS"), "after"))
 	return document.NewMap(written.Place, "expire", at, after)
 }
@@ -82,9 +85,18 @@ func (t *translator) action(action document.Located[actionSpec], to string) *doc
 		spec.Headers.As("headers"),
 		// A native action with no body would send the whole event.
 		cmp.Or(spec.Body.As("body"), &document.Node{Kind: document.String, Key: "body", Place: at}),
-		unlessEmpty(spec.OrderBy.As("order_by")),
+		orderBy(spec.OrderBy),
 		retry,
 	)
+}
+
+// orderBy takes a bare path too, as TS does. As a template, that would be one key for all events.
+func orderBy(written *document.Node) *document.Node {
+	key := unlessEmpty(written.As("order_by"))
+	if key != nil && key.Kind == document.String && !strings.Contains(key.Text, pathMark) && !strings.Contains(key.Text, "{{") {
+		key.Text = pathMark + key.Text
+	}
+	return key
 }
 
 // unlessEmpty returns nil for "", which is how this format often says "not set".
