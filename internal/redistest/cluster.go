@@ -16,7 +16,7 @@ const (
 	clusterSlots = 16384
 )
 
-// A Cluster is three masters that share the slots. It needs Redis 7 or later.
+// A Cluster is three masters that share the slots. A test that needs one is skipped before Redis 7.
 type Cluster struct {
 	Nodes []*Server
 	// Client is closed when the test ends.
@@ -27,6 +27,11 @@ type Cluster struct {
 func StartCluster(t testing.TB, options ...Option) *Cluster {
 	t.Helper()
 	ctx, c := context.Background(), &Cluster{}
+	probe := Start(t, options...)
+	if !probe.AtLeast(7) {
+		t.Skip("needs Redis 7, to choose the port of the cluster's bus")
+	}
+	probe.Stop()
 	options = append(slices.Clip(options), func(s *Server) { s.cluster = true })
 	for i := range clusterNodes {
 		node := Start(t, options...)

@@ -99,6 +99,17 @@ func (s *Server) Config() redisconn.Config {
 	return redisconn.Config{Address: s.Addr, Password: s.password, TLS: s.tls}
 }
 
+// AtLeast reports whether the server is of this major version of Redis or later. Valkey is 7.
+func (s *Server) AtLeast(major int) bool {
+	s.t.Helper()
+	info := s.Client.InfoMap(context.Background(), "server")
+	must(s.t, info.Err())
+	version, _, _ := strings.Cut(info.Item("Server", "redis_version"), ".")
+	n, err := strconv.Atoi(version)
+	must(s.t, err)
+	return n >= major
+}
+
 // Stop kills the server, as a crash would. It does nothing to a stopped one.
 func (s *Server) Stop() {
 	if s.process != nil {

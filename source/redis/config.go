@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/tocsin/tocsin/internal/redisconn"
@@ -37,6 +38,15 @@ type Config struct {
 	// It delays neither an entry nor a shutdown.
 	Block time.Duration `yaml:"block,omitempty" validate:"gte=0"`
 
+	// ClaimAfter is how long another Tocsin's heartbeat may be missing before its pending
+	// entries are taken over; 30s by default. Give every replica the same.
+	ClaimAfter time.Duration `yaml:"claim_after,omitempty" validate:"omitempty,gte=100ms"`
+	// ClaimForeignAfter is the same for a consumer that is not Tocsin. That sends no heartbeat,
+	// so this must exceed its slowest work. By default it is ten times ClaimAfter.
+	ClaimForeignAfter time.Duration `yaml:"claim_foreign_after,omitempty" validate:"gte=0"`
+	// ForgetAfter is how long a dead consumer that holds nothing stays in the group; 1h by default.
+	ForgetAfter time.Duration `yaml:"forget_after,omitempty" validate:"gte=0"`
+
 	// JSONScalars reads a field that is a JSON number, true, false or null as such,
 	// rather than as text.
 	JSONScalars bool `yaml:"json_scalars,omitempty" validate:"excluded_with=Field"`
@@ -45,13 +55,34 @@ type Config struct {
 }
 
 const (
-	defaultBlock   = 5 * time.Second
+	defaultBlock       = 5 * time.Second
+	defaultClaimAfter  = 30 * time.Second
+	defaultForgetAfter = time.Hour
+
 	consumerPrefix = "tocsin-"
+	// badgePrefix makes the name of an empty consumer, which tells the others that
+	// the one with the rest of the name is Tocsin too.
+	badgePrefix = consumerPrefix + "is:"
 	// leaseConsumer passes from one lease holder to the next, and its pending entries with it.
 	leaseConsumer = consumerPrefix + "lease-holder"
 )
 
-func (c Config) consumer(state source.State) (string, error) {
+// pulse is the time between heartbeats.
+func (c *Config) pulse() time.Duration { return min(time.Second, c.ClaimAfter/10) }
+
+// attrs says in a log record which group it is about.
+func (c *Config) attrs(more ...any) []any {
+	return append([]any{"stream", c.Stream, "group", c.Group}, more...)
+}
+
+func heartbeatNames(consumer string) []string {
+	if strings.HasPrefix(consumer, consumerPrefix) {
+		return []string{consumer}
+	}
+	return []string{badgePrefix + consumer, consumer}
+}
+
+func (c *Config) consumer(state source.State) (string, error) {
 	switch {
 	case c.Consumer != "":
 		return c.Consumer, nil

@@ -47,6 +47,8 @@ func (f *flight) add(id string) bool {
 	return len(f.ids) > before
 }
 
+func (f *flight) remove(id string) { delete(f.ids, id) }
+
 // finish notes outcomes for the reader to land. It alone is safe beside the other methods.
 func (f *flight) finish(done []source.Result) {
 	f.mu.Lock()

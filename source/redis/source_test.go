@@ -44,7 +44,6 @@ func TestANewGroupStartsAtTheOldestEntry(t *testing.T) {
 
 func TestConsumerName(t *testing.T) {
 	t.Parallel()
-	server := redistest.Start(t)
 	host, err := os.Hostname()
 	must(t, err)
 	tests := []struct {
@@ -59,7 +58,7 @@ func TestConsumerName(t *testing.T) {
 		{consumer: "mine", instance: "d", sole: true, leased: true, want: "mine"},
 	}
 	for _, tt := range tests {
-		state := newState()
+		server, state := redistest.Start(t), newState()
 		state.Instance, state.Sole, state.Leased = tt.instance, tt.sole, tt.leased
 		s := create(t, redis.Config{Connection: server.Config(), Consumer: tt.consumer})
 		must(t, s.Open(t.Context(), state))
