@@ -53,7 +53,9 @@ func (c *Change) bytes() int {
 	return n
 }
 
-func (c *Change) onlyDeletes() bool { return len(c.Writes) > 0 && len(c.Keys) == 0 && c.bytes() == overhead }
+func (c *Change) onlyDeletes() bool {
+	return len(c.Writes) > 0 && len(c.Keys) == 0 && c.bytes() == overhead
+}
 
 // A Journal commits changes under a lease. They pile up only while the previous
 // commit is busy, so it needs no timer.
