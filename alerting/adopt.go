@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/tocsin/tocsin/alerting/store"
@@ -114,67 +112,12 @@ func (s *shift) commitMove(ctx context.Context, b *store.Batch) error {
 // reroute returns what becomes of a record under the rules of today.
 func (s *shift) reroute(ctx context.Context, r *router, from store.Queue, record store.Record, now time.Time) ([]*delivery, error) {
 	stored, err := store.DecodeDelivery(record.Data)
-	if err != nil {
+	switch {
+	case err != nil:
 		return []*delivery{damaged(record, err)}, nil
-	}
-	if from != store.ReplayQueue(from.Destination) {
+	case from == store.ReplayQueue(from.Destination):
+		return s.replay(ctx, r.replay(stored, from.Destination), &stored, now)
+	default:
 		return []*delivery{r.restore(stored)}, nil
 	}
-	deliveries := r.replay(stored, from.Destination)
-	if len(deliveries) == 0 {
-		s.counts.unmatched.Add(1)
-	}
-	for i, d := range deliveries {
-		if d.ID = stored.ID; i > 0 {
-			d.ID = s.ids.Next(now)
-		}
-		if d.reason != "" {
-			continue
-		}
-		d.Deadline = now.Add(d.action.giveUpIn)
-		if d.OrderKey == "" || d.Forced {
-			continue
-		}
-		// The replay checked this too, but that may have been long ago.
-		if mark, err := s.cfg.Store.Value(ctx, store.SupersededMark(d.ID)); err != nil {
-			return nil, err
-		} else if mark != nil {
-			d.giveUp(store.Superseded, errSuperseded)
-		}
-	}
-	return deliveries, nil
-}
-
-// replay takes a dead letter up again at the step where it was given up.
-func (r *router) replay(stored store.Delivery, to string) (deliveries []*delivery) {
-	giveUp := func(reason store.Reason, cause error) []*delivery {
-		d := &delivery{Delivery: stored}
-		d.giveUp(reason, cause)
-		return []*delivery{d}
-	}
-	origin := originOf(&stored)
-	switch s := r.plan.streams[origin.Stream]; {
-	case to != "":
-		actions := r.plan.actionsNamed(to)
-		if len(actions) == 0 {
-			return giveUp(store.Orphaned, fmt.Errorf("there is no rule or action named %q to redirect it to", to))
-		}
-		if err := r.read(&origin); err != nil {
-			return giveUp(store.Unreadable, err)
-		}
-		for _, a := range actions {
-			deliveries = append(deliveries, r.newDelivery(a, &origin))
-		}
-	case stored.Action != "":
-		deliveries = append(deliveries, r.restore(stored))
-	case stored.Rule != "" && (s == nil || !slices.ContainsFunc(s.rules, func(rule *rule) bool { return rule.name == stored.Rule })):
-		return giveUp(store.Orphaned, errActionGone)
-	default: // it was unreadable, or a rule's condition failed on it
-		for _, v := range r.route(&origin) {
-			if stored.Rule == "" || v.rule == nil || v.rule.name == stored.Rule {
-				deliveries = append(deliveries, v.delivery)
-			}
-		}
-	}
-	return deliveries
 }

@@ -21,9 +21,13 @@ type Config struct {
 	// are an [io.Closer]. A source's events form the stream of the same name.
 	Sources map[string]source.Source `yaml:"sources"`
 	Sinks   map[string]sink.Sink     `yaml:"sinks"`
-	// Streams names any further streams that sources put their messages in.
-	Streams []string `yaml:"streams"`
+	// Streams are the streams other than the sources' own.
+	Streams []Stream `yaml:"streams" validate:"dive"`
 	Rules   []Rule   `yaml:"rules" validate:"dive"`
+	// Silences are joined by those that package silence keeps in the Store, whose
+	// conditions may call Functions.
+	Silences  []expiry.Silence    `yaml:"silences" validate:"dive"`
+	Functions condition.Functions `yaml:"-" validate:"-"`
 
 	// Limits overrides, by a sink's name, what that sink or the engine would choose.
 	Limits map[string]Limits `yaml:"limits" validate:"dive"`
@@ -40,6 +44,23 @@ type Config struct {
 	Logger *slog.Logger `yaml:"-" validate:"-"`
 }
 
+// A Stream is derived from another by steps or, with no From, is one that any
+// source may put its messages in.
+type Stream struct {
+	Name  string `yaml:"name" validate:"required"`
+	From  string `yaml:"from"`
+	Steps []Step `yaml:"steps" validate:"dive"`
+}
+
+// A Step has exactly one of its fields. If it fails, the event is a dead letter.
+type Step struct {
+	// Filter keeps the events that match.
+	Filter condition.Matcher `yaml:"filter" validate:"-"`
+	// Map renders the JSON that takes the event's place, or returns [template.ErrDropped].
+	Map    template.Templater `yaml:"map" validate:"-"`
+	Dedupe *expiry.Dedupe     `yaml:"dedupe"`
+}
+
 // A Rule sends notifications for the events of a stream that match.
 type Rule struct {
 	// Name lets waiting deliveries find the rule after it is edited. Without one,
@@ -51,6 +72,12 @@ type Rule struct {
 	When condition.Matcher `yaml:"when" validate:"-"`
 	// Expire says when an event is too old to tell anyone about. Nil is never.
 	Expire *expiry.Policy `yaml:"expire" validate:"-"`
+	// Dedupe, then Throttle or Digest, and Resolve cut the noise. With any of the
+	// last three, templates find more under @alert, and one replica reads the source.
+	Dedupe   *expiry.Dedupe   `yaml:"dedupe"`
+	Throttle *expiry.Throttle `yaml:"throttle"`
+	Digest   *expiry.Digest   `yaml:"digest"`
+	Resolve  *expiry.Resolve  `yaml:"resolve"`
 	// Send lists the actions, each of which is delivered and retried by itself.
 	Send []Action `yaml:"send" validate:"min=1,dive"`
 }
@@ -71,8 +98,10 @@ type Action struct {
 	Headers map[string]template.Templater `yaml:"headers"`
 	// Body defaults to the event itself. [template.Empty] sends none.
 	Body template.Templater `yaml:"body" validate:"-"`
+	// ResolvedBody replaces Body in the notification that resolves.
+	ResolvedBody template.Templater `yaml:"resolved_body" validate:"-"`
 
-	// OrderBy renders a key. One destination gets the notifications that share a
+	// OrderBy is a [template.Key]. One destination gets the notifications that share a
 	// key one at a time, in the order of their events.
 	OrderBy template.Templater `yaml:"order_by" validate:"-"`
 	Retry   Retry              `yaml:"retry"`
@@ -106,6 +135,8 @@ type Limits struct {
 type Capacity struct {
 	// MemoryBytes bounds each source's unsettled events. The default is 64 MiB.
 	MemoryBytes int64 `yaml:"memory_bytes,omitempty" validate:"gte=0"`
+	// StateBytes bounds what rules hold to throttle, digest and resolve. The default is 256 MiB.
+	StateBytes int64 `yaml:"state_bytes,omitempty" validate:"gte=0"`
 	// StoreBytes bounds the waiting deliveries in the Store, and DestinationBytes
 	// those of one destination. The defaults are 4 GiB and half of StoreBytes.
 	StoreBytes       int64 `yaml:"store_bytes,omitempty" validate:"gte=0"`

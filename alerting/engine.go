@@ -29,6 +29,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/expiry"
 	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/internal/logs"
 )
@@ -39,13 +40,14 @@ var ErrStoreFull = errors.New("the store is full")
 
 // An Engine runs rules. Its methods are safe for concurrent use.
 type Engine struct {
-	cfg     Config
-	plan    *plan
-	log     *slog.Logger
-	ids     *store.Sequence
-	named   bool // the host chose cfg.Instance
-	started atomic.Bool
-	counts  counters
+	cfg      Config
+	plan     *plan
+	log      *slog.Logger
+	ids      *store.Sequence
+	named    bool // the host chose cfg.Instance
+	started  atomic.Bool
+	counts   counters
+	silences atomic.Pointer[[]expiry.Silence] // configured and stored
 }
 
 // New checks cfg and returns an engine for it. It does no I/O, and reports every
@@ -58,17 +60,20 @@ func New(cfg Config) (*Engine, error) {
 	named := cfg.Instance != ""
 	cfg.Instance = cmp.Or(cfg.Instance, rand.Text())
 	cfg.DrainTimeout = cmp.Or(cfg.DrainTimeout, 10*time.Second)
-	cfg.Sources, cfg.Sinks = maps.Clone(cfg.Sources), maps.Clone(cfg.Sinks)
+	cfg.Sources, cfg.Sinks, cfg.Silences = maps.Clone(cfg.Sources), maps.Clone(cfg.Sinks), slices.Clone(cfg.Silences)
 
 	c := &cfg.Capacity
 	c.MemoryBytes = cmp.Or(c.MemoryBytes, 64<<20)
+	c.StateBytes = cmp.Or(c.StateBytes, 256<<20)
 	c.StoreBytes = cmp.Or(c.StoreBytes, 4<<30)
 	c.DestinationBytes = cmp.Or(c.DestinationBytes, c.StoreBytes/2)
 	c.DeadBytes = cmp.Or(c.DeadBytes, 2<<30)
 	c.DeadFor = cmp.Or(c.DeadFor, 30*24*time.Hour)
 
 	log := logs.Throttle(cmp.Or(cfg.Logger, slog.Default()))
-	return &Engine{cfg: cfg, plan: p, log: log, ids: store.NewSequence(), named: named}, nil
+	e := &Engine{cfg: cfg, plan: p, log: log, ids: store.NewSequence(), named: named}
+	e.silences.Store(&cfg.Silences)
+	return e, nil
 }
 
 // Run reads and delivers until ctx is done. It then stops reading, finishes what

@@ -83,7 +83,7 @@ func TestNamedStreams(t *testing.T) {
 		second := to("other")
 		second.From = "audit"
 		b.startWith(alerting.Config{
-			Streams: []string{"audit"}, Sinks: sinks{"own": &own, "other": &other}, Rules: []alerting.Rule{to("own"), second},
+			Streams: []alerting.Stream{{Name: "audit"}}, Sinks: sinks{"own": &own, "other": &other}, Rules: []alerting.Rule{to("own"), second},
 		})
 		b.publish(`1`)
 		b.add(source.Message{Stream: "audit", Data: []byte(`2`)})
@@ -323,11 +323,11 @@ func TestTrySendsNothing(t *testing.T) {
 	})
 	want(t, "New", err, nil)
 	var got []string
-	for _, trial := range e.Try(source.Message{Data: []byte(`{"ts":1}`)}) {
-		got = append(got, fmt.Sprintf("%s %s %v %v", trial.Rule, trial.Notification.Body, trial.Expired, trial.Err != nil))
+	for _, trial := range e.Rehearse().Try(source.Message{Data: []byte(`{"ts":1}`)}) {
+		got = append(got, fmt.Sprintf("%s %s %v %v", trial.Rule, trial.Notification.Body, trial.Withheld, trial.Err != nil))
 	}
-	wantAll(t, "trials", got, `a {"ts":1} false false`, "b  true false", "d  false true")
-	want(t, "unreadable", fmt.Sprint(e.Try(source.Message{Data: []byte(`{`)})[0].Err),
+	wantAll(t, "trials", got, `a {"ts":1}  false`, "b  expired false", "d   true")
+	want(t, "unreadable", fmt.Sprint(e.Rehearse().Try(source.Message{Data: []byte(`{`)})[0].Err),
 		"invalid JSON at byte 2: found the end, want a key in double quotes")
 	want(t, "attempts", len(out.Attempts()), 0)
 }

@@ -16,6 +16,7 @@ const housekeepingEvery = time.Second
 type census struct {
 	Usage
 	queues map[string][]store.Queue // by owner
+	tables map[string]bool          // the others
 }
 
 // A footprint is the size of the queues that other leases hold.
@@ -44,8 +45,8 @@ func (s *shift) tidy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.DeadLetters > 0 && s.post.adopts {
-		err = s.pruneDead(ctx, c.DeadBytes, time.Now())
+	if err = s.loadSilences(ctx, c); c.DeadLetters > 0 && s.post.adopts {
+		err = errors.Join(err, s.pruneDead(ctx, c.DeadBytes, time.Now()))
 	}
 	// After an outage of the Store every lease has lapsed. Let their holders return.
 	if time.Since(*s.troubled.Load()) < leaseTime || s.journal.Err() != nil {
@@ -64,7 +65,7 @@ func (s *shift) survey(ctx context.Context) (census, error) {
 	if err != nil {
 		return census{}, err
 	}
-	c := census{queues: map[string][]store.Queue{}}
+	c := census{queues: map[string][]store.Queue{}, tables: map[string]bool{}}
 	others := footprint{byDestination: map[destinationKey]int64{}}
 	for _, t := range tables {
 		if t.Name == store.DeadTable {
@@ -72,6 +73,7 @@ func (s *shift) survey(ctx context.Context) (census, error) {
 		}
 		q, ok := store.QueueOf(t.Name)
 		if !ok {
+			c.tables[t.Name] = true
 			continue
 		}
 		c.Waiting, c.WaitingBytes = c.Waiting+int64(t.Records), c.WaitingBytes+t.Bytes

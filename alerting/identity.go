@@ -115,7 +115,7 @@ func (a *action) identity() string {
 // texts returns what was written for a's condition and templates, and whether
 // that says all: a plain function has no text.
 func (a *action) texts() (texts []string, complete bool) {
-	texts = []string{textOf(a.rule.when), textOf(a.url), textOf(a.body), textOf(a.orderBy)}
+	texts = []string{textOf(a.rule.when), textOf(a.url), textOf(a.body.template), textOf(a.orderBy)}
 	for _, fields := range [][]field{a.args, a.headers} {
 		for _, f := range fields {
 			texts = append(texts, f.name, textOf(f.value))
@@ -141,12 +141,16 @@ func textOf[T any](v T) string {
 // appendDigest appends a hash of parts, in hexadecimal. Stored deliveries and
 // receivers rely on it, so it must never change.
 func appendDigest(dst []byte, parts ...string) []byte {
-	text := dst[len(dst):]
-	for _, part := range parts {
-		text = append(binary.AppendUvarint(text, uint64(len(part))), part...)
-	}
-	sum := sha256.Sum256(text)
+	sum := sha256.Sum256(appendParts(dst[len(dst):], parts...))
 	return hex.AppendEncode(dst, sum[:16])
+}
+
+// appendParts joins texts so that no other texts give the same bytes.
+func appendParts(dst []byte, parts ...string) []byte {
+	for _, part := range parts {
+		dst = append(binary.AppendUvarint(dst, uint64(len(part))), part...)
+	}
+	return dst
 }
 
 // digest is a shorter hash, enough to tell the parts of one configuration apart.

@@ -28,6 +28,8 @@ const (
 type intake struct {
 	feed
 	shift  *shift
+	keeper *keeper       // whose outbox it reads, if any
+	ended  chan struct{} // closed when the reading is over
 	log    *slog.Logger
 	ledger ledger
 
@@ -41,21 +43,23 @@ type intake struct {
 	// The reading goroutine's own.
 	batch     []source.Message
 	router    router
+	verdicts  []verdict
+	admitted  []admission
 	unmatched []source.Result
 }
 
 // A feed is a source and what the plan says of it.
 type feed struct {
-	name    string
-	source  source.Source
-	traits  source.Traits
-	ordered bool
-	outlets []*outlet // that its messages may reach
+	name   string
+	source source.Source // nil for a keeper's outbox, which each shift makes
+	traits source.Traits
+	reach
 }
 
 func newIntake(s *shift, f feed) *intake {
 	in := &intake{
 		feed: f, shift: s, log: s.log.With("source", f.name), router: router{plan: s.plan},
+		ended:  make(chan struct{}),
 		window: newGauge(), windowSize: minWindow, batch: make([]source.Message, firstBatch, fullBatch),
 		ledger: ledger{inOrder: f.ordered && !f.traits.Interactive, bytes: newGauge(), due: newSignal()},
 	}
@@ -123,8 +127,8 @@ func (in *intake) read(ctx context.Context) error {
 			return err
 		}
 	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+	if err := cmp.Or(in.awaitOutboxes(ctx), context.Cause(ctx)); err != nil {
+		return err
 	}
 	in.inRead.Store(true)
 	n, err := in.source.Read(ctx, in.batch)
@@ -146,88 +150,16 @@ func (in *intake) read(ctx context.Context) error {
 	return err
 }
 
-func (in *intake) handle(batch []source.Message) {
-	s := in.shift
-	s.counts.read.Add(int64(len(batch)))
-	defer in.settleUnmatched()
-	now := time.Now()
-	for i := range batch {
-		if in.window.level.Load() >= in.windowSize {
-			in.settleUnmatched()
-			// What has been read is finished even in a shutdown, so this is not the reading's context.
-			if err := in.window.await(s.ctx, in.windowSize*3/4); err != nil {
-				for _, m := range batch[i:] {
-					in.newReceipt(&m)
-				}
-				return
-			}
-			now = time.Now()
-		}
-		in.admit(&batch[i], now)
-	}
-}
-
-func (in *intake) admit(m *source.Message, now time.Time) {
-	s := in.shift
-	origin := store.Delivery{
-		Source: in.name, Stream: cmp.Or(m.Stream, in.name), EventID: m.ID,
-		Headers: m.Headers, Data: m.Data, Received: now,
-	}
-	if m.ID == "" {
-		origin.EventID = s.ids.Next(now).String()
-	}
-	var verdicts []verdict
-	if m.Err != nil {
-		verdicts = in.router.unreadable(&origin, m.Err)
-	} else {
-		verdicts = in.router.route(&origin)
-	}
-	if len(verdicts) == 0 {
-		s.counts.unmatched.Add(1)
-		if !in.ledger.inOrder {
-			in.unmatched = append(in.unmatched, source.Result{Message: *m})
-			return
-		}
-	}
-	r := in.newReceipt(m)
-	for _, v := range verdicts {
-		if v.untimed {
-			s.counts.untimed.Add(1)
-		}
-		if v.delivery == nil {
-			s.counts.expired.Add(1)
-			continue
-		}
-		d := v.delivery
-		d.ID, d.receipt, d.inWindow = s.ids.Next(now), r, true
-		r.waiting.Add(1)
-		in.window.add(1)
-		s.dispatch(d, now)
-	}
-	r.release()
-}
-
-// newReceipt returns a receipt that stays open until the caller releases it.
-func (in *intake) newReceipt(m *source.Message) *receipt {
-	r := &receipt{intake: in, result: source.Result{Message: *m}}
-	r.waiting.Store(1)
-	in.ledger.track(r)
-	return r
-}
-
-func (in *intake) settleUnmatched() {
-	in.ledger.settle(in.unmatched)
-	clear(in.unmatched)
-	in.unmatched = in.unmatched[:0]
-}
-
 // crowded reports whether reading has slowed or is about to.
 func (in *intake) crowded() bool {
 	return in.window.level.Load() >= in.windowSize/2 ||
 		in.ledger.bytes.level.Load() >= in.shift.cfg.Capacity.MemoryBytes/2
 }
 
-var errStopped = errors.New("the engine stopped before the event was settled")
+var (
+	errStopped    = errors.New("the engine stopped before the event was settled")
+	errNotLeading = errors.New("its stream needs a single reader; list it among the streams that sources may use")
+)
 
 // A position is a source's bookmark in the Store.
 type position struct {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/tocsin/tocsin/internal/backoff"
@@ -30,27 +29,8 @@ type ledger struct {
 	results []source.Result
 }
 
-// A receipt is a message that waits for its deliveries.
-type receipt struct {
-	intake  *intake
-	waiting atomic.Int32
-
-	// Guarded by the ledger.
-	result source.Result
-	closed bool
-	link   queue.Link[receipt]
-}
-
 // weight is roughly the memory that a message takes while it is unsettled.
 func weight(m *source.Message) int64 { return int64(len(m.Data)) + 512 }
-
-func (r *receipt) release() {
-	if r.waiting.Add(-1) == 0 {
-		r.intake.ledger.close(r, nil)
-	}
-}
-
-func (r *receipt) fail(cause error) { r.intake.ledger.close(r, cause) }
 
 func (l *ledger) track(r *receipt) {
 	l.mu.Lock()

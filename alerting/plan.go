@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tocsin/tocsin/condition"
-	"github.com/tocsin/tocsin/expiry"
 	"github.com/tocsin/tocsin/internal/backoff"
 	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/sink"
@@ -20,26 +18,11 @@ import (
 // A plan is a Config made ready to run. It never changes.
 type plan struct {
 	streams map[string]*stream
+	routed  []*stream // that any source may put messages in
+	outputs []*stream // of the rules that have a memory
 	rules   []*rule
 	outlets map[string]*outlet
 	identities
-}
-
-type stream struct {
-	name    string
-	rules   []*rule
-	index   *condition.Index
-	outlets []*outlet // that its rules send to
-	ordered bool
-}
-
-type rule struct {
-	name    string
-	named   bool
-	stream  *stream
-	when    condition.Matcher
-	expire  *expiry.Policy
-	actions []*action
 }
 
 type action struct {
@@ -49,13 +32,26 @@ type action struct {
 	outlet          *outlet
 
 	method             string
-	url, body, orderBy template.Templater
+	url, orderBy       template.Templater
 	args, headers      []field
-	contentType        string
+	body, resolvedBody body
 
 	attempts  int
 	giveUpIn  time.Duration
 	retryWait backoff.Policy
+}
+
+// A body with no template is the event itself.
+type body struct {
+	template    template.Templater
+	contentType string
+}
+
+func newBody(t template.Templater) body {
+	if typed, ok := t.(interface{ ContentType() string }); ok {
+		return body{t, typed.ContentType()}
+	}
+	return body{t, "application/json"}
 }
 
 type field struct {
@@ -77,19 +73,19 @@ type outlet struct {
 
 func newPlan(cfg Config) (*plan, error) {
 	p := &plan{streams: map[string]*stream{}, outlets: map[string]*outlet{}}
-	for _, name := range slices.AppendSeq(slices.Clone(cfg.Streams), maps.Keys(cfg.Sources)) {
-		p.streams[name] = &stream{name: name}
-	}
-	errs := []error{checkDrivers(cfg)}
+	errs := []error{checkDrivers(cfg), p.addStreams(cfg)}
 	for i, r := range cfg.Rules {
 		errs = append(errs, check.Under(fmt.Sprintf("rules[%d]", i), p.addRule(cfg, r)))
 	}
-	errs = append(errs, p.identify(p.rules))
+	errs = append(errs, p.identify(p.rules), p.checkSilences(cfg.Silences))
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
 	for _, s := range p.streams {
-		s.finish()
+		s.buildIndex()
+	}
+	if !slices.ContainsFunc(cfg.Rules, func(r Rule) bool { return len(r.Send) == 0 }) { // which validation refuses
+		p.addOutputs()
 	}
 	return p, nil
 }
@@ -123,34 +119,19 @@ func known[T any](field, kind, name string, names map[string]T) error {
 	return check.Fieldf(field, "there is no %s named %q%s", kind, name, check.Suggest(name, maps.Keys(names)))
 }
 
-func (p *plan) addRule(cfg Config, from Rule) error {
-	errs := []error{known("from", "source or stream", from.From, p.streams)}
-	s := p.streams[from.From]
-	if s == nil {
-		s = &stream{name: from.From}
-	}
-	r := &rule{name: from.Name, named: from.Name != "", stream: s, when: from.When, expire: from.Expire}
-	for i, a := range from.Send {
-		errs = append(errs, known(fmt.Sprintf("send[%d].to", i), "sink", a.To, cfg.Sinks))
-		r.actions = append(r.actions, newAction(a, r, p.outletFor(cfg, a)))
-	}
-	s.rules, p.rules = append(s.rules, r), append(p.rules, r)
-	return errors.Join(errs...)
-}
-
 func newAction(from Action, r *rule, out *outlet) *action {
 	a := &action{
 		name: from.Name, rule: r, outlet: out,
-		method: strings.ToUpper(from.Method), url: from.URL, body: from.Body, orderBy: from.OrderBy,
+		method: strings.ToUpper(from.Method), url: from.URL, orderBy: from.OrderBy,
 		args: sortedFields(from.Args), headers: sortedFields(from.Headers),
-		contentType: "application/json",
-		attempts:    from.Retry.Attempts,
-		giveUpIn:    cmp.Or(from.Retry.For, 24*time.Hour),
+		body: newBody(from.Body), resolvedBody: newBody(from.Body),
+		attempts: from.Retry.Attempts,
+		giveUpIn: cmp.Or(from.Retry.For, 24*time.Hour),
 	}
 	a.retryWait.First = cmp.Or(from.Retry.Wait, 500*time.Millisecond)
 	a.retryWait.Max = cmp.Or(from.Retry.MaxWait, max(5*time.Minute, a.retryWait.First))
-	if typed, ok := from.Body.(interface{ ContentType() string }); ok {
-		a.contentType = typed.ContentType()
+	if from.ResolvedBody != nil {
+		a.resolvedBody = newBody(from.ResolvedBody)
 	}
 	return a
 }
@@ -184,19 +165,4 @@ func (p *plan) outletFor(cfg Config, a Action) *outlet {
 	l.BreakAfter = cmp.Or(l.BreakAfter, 5)
 	p.outlets[id] = out
 	return out
-}
-
-func (s *stream) finish() {
-	matchers := make([]condition.Matcher, len(s.rules))
-	seen := map[*outlet]bool{}
-	for i, r := range s.rules {
-		matchers[i] = r.when
-		for _, a := range r.actions {
-			s.ordered = s.ordered || a.orderBy != nil
-			if !seen[a.outlet] {
-				seen[a.outlet], s.outlets = true, append(s.outlets, a.outlet)
-			}
-		}
-	}
-	s.index = condition.NewIndex(matchers)
 }

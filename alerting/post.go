@@ -41,6 +41,9 @@ func (e *Engine) posts() []post {
 	for _, name := range slices.Sorted(maps.Keys(e.cfg.Sources)) {
 		own.feeds = append(own.feeds, e.feedOf(name))
 	}
+	if len(e.plan.outputs) > 0 {
+		own.feeds = append(own.feeds, feed{name: noiseKeeper, reach: reachOf(e.plan.outputs...)})
+	}
 	// A destination with limits of its own is served from one post, or they would double.
 	limited := map[*outlet]bool{}
 	for before := -1; len(leader.feeds) > before; {
@@ -72,11 +75,7 @@ func (e *Engine) feedOf(name string) feed {
 	if s, ok := f.source.(source.Describer); ok {
 		f.traits = s.Traits()
 	}
-	// Any source may put its messages in any of the further streams.
-	for _, name := range append([]string{name}, e.cfg.Streams...) {
-		s := e.plan.streams[name]
-		f.ordered, f.outlets = f.ordered || s.ordered, append(f.outlets, s.outlets...)
-	}
+	f.reach = reachOf(append([]*stream{e.plan.streams[name]}, e.plan.routed...)...)
 	return f
 }
 

@@ -78,7 +78,7 @@ func TestReplayResumesAtTheStepThatFailed(t *testing.T) {
 
 		added := to("late")
 		added.From = "new"
-		b.startWith(alerting.Config{Sinks: s, Streams: []string{"new"}, Rules: []alerting.Rule{when("n == 2", to("picky")), to("other"), added}})
+		b.startWith(alerting.Config{Sinks: s, Streams: []alerting.Stream{{Name: "new"}}, Rules: []alerting.Rule{when("n == 2", to("picky")), to("other"), added}})
 		want(b, "tally", b.replay(dead.Options{}), dead.Tally{Queued: 4})
 		wantAll(b, "the mended rule", picky.Bodies(), `{"n":2}`)
 		want(b, "the rule that had worked", len(other.Bodies()), 2)

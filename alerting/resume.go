@@ -23,11 +23,17 @@ func (s *shift) resume(ctx context.Context) error {
 	if err := s.recallBuried(ctx); err != nil {
 		return err
 	}
-	// A full disk refuses these moves. Housekeeping tries again, while deliveries make room.
 	c, err := s.surveyNow(ctx)
 	if err != nil {
 		return err
 	}
+	if err := s.startKeepers(ctx, c); err != nil {
+		return err
+	}
+	if err := s.loadSilences(ctx, c); err != nil {
+		s.retryingStore(err) // as housekeeping will
+	}
+	// A full disk refuses these moves. Housekeeping tries again, while deliveries make room.
 	unmoved := s.adopt(ctx, c)
 	if err := s.indexQueues(ctx); err != nil {
 		return err

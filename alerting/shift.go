@@ -11,6 +11,8 @@ import (
 
 	"github.com/tocsin/tocsin/alerting/internal/journal"
 	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/expiry"
+	"github.com/tocsin/tocsin/internal/backoff"
 )
 
 // grace is how long a shutdown waits for a driver that has been told to stop,
@@ -23,7 +25,10 @@ type shift struct {
 	*Engine
 	post    post
 	journal *journal.Journal
-	intakes []*intake
+	intakes []*intake // those of the keepers last
+	keepers []*keeper
+	noise   *keeper
+	gates   gates
 
 	// ctx outlives the engine's, so that a shutdown can finish what was read.
 	ctx   context.Context
@@ -56,6 +61,7 @@ type shift struct {
 	// These belong to resume, and then to keepHouse.
 	strays        map[store.Queue]bool
 	prunedThrough time.Time
+	compiled      map[store.ID]expiry.Silence
 }
 
 func newShift(ctx context.Context, e *Engine, p post, lease store.Lease, until time.Time) *shift {
@@ -63,6 +69,7 @@ func newShift(ctx context.Context, e *Engine, p post, lease store.Lease, until t
 		Engine: e, post: p, lease: lease, shared: e.cfg.Store.Shared(),
 		journal:      journal.New(e.cfg.Store, lease, e.log),
 		destinations: map[destinationKey]*destination{}, idle: make(chan *delivery),
+		gates: gates{holders: map[store.Key]*gate{}, due: newSignal()},
 		tasks: newGauge(), sending: newGauge(), waiting: newGauge(),
 	}
 	s.ctx, s.abort = context.WithCancelCause(context.WithoutCancel(ctx))
@@ -71,7 +78,9 @@ func newShift(ctx context.Context, e *Engine, p post, lease store.Lease, until t
 	s.troubled.Store(new(time.Time))
 	s.elsewhere.Store(new(footprint))
 	for _, f := range p.feeds {
-		s.intakes = append(s.intakes, newIntake(s, f))
+		if f.source != nil {
+			s.intakes = append(s.intakes, newIntake(s, f))
+		}
 	}
 	return s
 }
@@ -99,18 +108,20 @@ func (s *shift) run(ctx context.Context) error {
 	readers := newGauge()
 	if err := s.resume(reading); err == nil {
 		s.spawn(reading, s.keepHouse)
+		s.spawn(s.ctx, s.reclaim)
 		for _, in := range s.intakes {
 			readers.add(1)
 			s.spawn(s.ctx, in.acknowledge)
 			go func() {
 				defer readers.add(-1)
+				defer close(in.ended)
 				if err := in.run(reading); err != nil {
 					fatal.CompareAndSwap(nil, &err)
 					stopReading()
 				}
 			}()
 		}
-		s.awaitEnd(reading, readers)
+		s.awaitEnd(reading)
 	} else if reading.Err() == nil {
 		s.abort(err)
 	}
@@ -125,8 +136,18 @@ func (s *shift) run(ctx context.Context) error {
 
 // awaitEnd returns when ctx is done, which the engine sees to once no post has
 // anything more to read or deliver.
-func (s *shift) awaitEnd(ctx context.Context, readers *gauge) {
-	if len(s.intakes) > 0 && cmp.Or(readers.await(ctx, 0), s.awaitAcks(ctx), s.waiting.await(ctx, 0), ctx.Err()) == nil {
+func (s *shift) awaitEnd(ctx context.Context) {
+	for _, in := range s.intakes {
+		for in.keeper != nil && len(s.cfg.Sources) > 0 && ctx.Err() == nil && in.keeper.windUp(ctx) != nil {
+			_ = backoff.Sleep(ctx, patience) // the Store is failing
+		}
+		select {
+		case <-in.ended:
+			_ = in.ledger.bytes.await(ctx, 0)
+		case <-ctx.Done():
+		}
+	}
+	if len(s.intakes) > 0 && s.waiting.await(ctx, 0) == nil && ctx.Err() == nil {
 		s.post.finished()
 	}
 	<-ctx.Done()
@@ -179,6 +200,9 @@ func (s *shift) awaitReaders(ctx context.Context, readers *gauge) error {
 // stop ends every goroutine, tells the sources what was not settled, and gives up the lease.
 func (s *shift) stop(cause error, readers *gauge) error {
 	s.abort(errStopped)
+	for _, k := range s.keepers {
+		k.stop()
+	}
 	s.wakeDestinations()
 	last, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), 2*grace)
 	defer cancel()

@@ -12,6 +12,12 @@ type Stats struct {
 	// Expired counts matches that were ignored as too old. Untimed counts those
 	// that were delivered because their time could not be read.
 	Expired, Untimed int64
+	// Silenced, Duplicates and Throttled count what rules dropped or held back,
+	// and Digested the events that went into digests.
+	Silenced, Duplicates, Throttled, Digested int64
+	// Unkeyed counts events that lacked a key, and so were not held back by it.
+	// Forgotten counts keys that rules let go of for want of room.
+	Unkeyed, Forgotten int64
 	// Delivered counts notifications, Failed the attempts that did not succeed,
 	// Stored the deliveries that moved to the Store and Dead those given up.
 	Delivered, Failed, Stored, Dead int64
@@ -34,6 +40,9 @@ func (s Stats) LogValue() slog.Value {
 	return slog.GroupValue(
 		slog.Int64("read", s.Read), slog.Int64("unmatched", s.Unmatched),
 		slog.Int64("expired", s.Expired), slog.Int64("untimed", s.Untimed),
+		slog.Int64("silenced", s.Silenced), slog.Int64("duplicates", s.Duplicates),
+		slog.Int64("throttled", s.Throttled), slog.Int64("digested", s.Digested),
+		slog.Int64("unkeyed", s.Unkeyed), slog.Int64("forgotten", s.Forgotten),
 		slog.Int64("delivered", s.Delivered), slog.Int64("failed", s.Failed),
 		slog.Int64("stored", s.Stored), slog.Int64("dead", s.Dead),
 		slog.Int64("lost", s.Lost), slog.Int64("pruned", s.Pruned),
@@ -42,19 +51,38 @@ func (s Stats) LogValue() slog.Value {
 	)
 }
 
+// A remark is something about an event that is only counted.
+type remark uint8
+
+const (
+	unmatched remark = iota
+	expired
+	untimed
+	silenced
+	duplicate
+	throttled
+	digested
+	unkeyed
+	forgotten
+	remarks
+)
+
 type counters struct {
-	read, unmatched, expired, untimed atomic.Int64
-	delivered, failed, stored, dead   atomic.Int64
-	lost, pruned                      atomic.Int64
-	usage                             atomic.Pointer[Usage]
+	read                            atomic.Int64
+	remarks                         [remarks]atomic.Int64
+	delivered, failed, stored, dead atomic.Int64
+	lost, pruned                    atomic.Int64
+	usage                           atomic.Pointer[Usage]
 }
 
 // Stats returns the counts so far.
 func (e *Engine) Stats() Stats {
 	c := &e.counts
+	count := func(r remark) int64 { return c.remarks[r].Load() }
 	s := Stats{
-		Read: c.read.Load(), Unmatched: c.unmatched.Load(),
-		Expired: c.expired.Load(), Untimed: c.untimed.Load(),
+		Read: c.read.Load(), Unmatched: count(unmatched), Expired: count(expired), Untimed: count(untimed),
+		Silenced: count(silenced), Duplicates: count(duplicate), Throttled: count(throttled), Digested: count(digested),
+		Unkeyed: count(unkeyed), Forgotten: count(forgotten),
 		Delivered: c.delivered.Load(), Failed: c.failed.Load(), Stored: c.stored.Load(), Dead: c.dead.Load(),
 		Lost: c.lost.Load(), Pruned: c.pruned.Load(),
 	}

@@ -37,6 +37,10 @@ type Notification struct {
 	Rule string
 	// OrderKey is shared by the notifications that must arrive in order, if any.
 	OrderKey string
+	// Incident is shared by the notifications of one key of a rule that resolves,
+	// and Resolved marks the one that ends it. Other rules leave both unset.
+	Incident string
+	Resolved bool
 
 	// Method and URL override the sink's own where they are not empty.
 	Method, URL string

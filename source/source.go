@@ -63,6 +63,7 @@ type Opener interface {
 	// Open is called before the first Read, and again until it succeeds or the
 	// error is [Fatal]. It is also called whenever the engine resumes after
 	// standing by: every earlier message that was not settled is then due again.
+	// Its context lasts for as long as the engine goes on reading.
 	Open(ctx context.Context, state State) error
 }
 

@@ -42,6 +42,9 @@ type Functions = dsl.Functions
 // event. The engine leaves out a header or argument that reports it.
 var ErrMissing = errors.New("the event has no value")
 
+// ErrDropped is what the template of a map step returns to filter the event out.
+var ErrDropped = errors.New("the event is dropped")
+
 // Text returns a template of plain text, in which a missing value is empty and
 // an array or object is compact JSON.
 func Text(src string, funcs ...Functions) (Templater, error) {

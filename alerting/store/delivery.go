@@ -59,8 +59,11 @@ const (
 	Superseded Reason = "superseded" // replayed after a later delivery of its key
 )
 
-// DeadTable holds the dead letters.
-const DeadTable = "dead"
+// The tables of dead letters and of silences.
+const (
+	DeadTable    = "dead"
+	SilenceTable = "silences"
+)
 
 // A Queue is the deliveries that wait for one destination under one lease.
 type Queue struct {

@@ -1,0 +1,90 @@
+package noise
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"fmt"
+)
+
+// version starts both an input and a snapshot.
+const version = 1
+
+// A Kind says what an [Input] asks for.
+type Kind uint8
+
+// The kinds of input.
+const (
+	Trigger Kind = iota
+	Resolve
+	Alone // a trigger that has no key to be held or resolved by
+	Flush // send all that is held, of every rule
+)
+
+// An Input is an event and what the rule's templates have made of it.
+type Input struct {
+	Kind Kind
+	Key  string
+	// Twin is the hash of the dedupe key, or 0. Route is that of the addresses.
+	Twin, Route uint64
+	Event       []byte
+}
+
+const inputHeader = 2 + 8 + 8 + 4
+
+// Encode returns in as [Machine.Apply] takes it.
+func (in Input) Encode() []byte {
+	b := append(make([]byte, 0, inputHeader+len(in.Key)+len(in.Event)), version, byte(in.Kind))
+	b = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(b, in.Twin), in.Route)
+	b = binary.BigEndian.AppendUint32(b, uint32(len(in.Key))) //nolint:gosec // rendered from one event
+	return append(append(b, in.Key...), in.Event...)
+}
+
+func decodeInput(b []byte) (Input, error) {
+	if len(b) < inputHeader || b[0] != version {
+		return Input{}, errors.New("a rule's input is damaged, or of a later version")
+	}
+	rest, keyLength := b[inputHeader:], int64(binary.BigEndian.Uint32(b[18:]))
+	if keyLength > int64(len(rest)) {
+		return Input{}, errors.New("a rule's input is cut short")
+	}
+	return Input{
+		Kind: Kind(b[1]), Twin: binary.BigEndian.Uint64(b[2:]), Route: binary.BigEndian.Uint64(b[10:]),
+		Key: string(rest[:keyLength]), Event: rest[keyLength:],
+	}, nil
+}
+
+type snapshot struct {
+	Settings Settings
+	Entries  []*entry
+}
+
+// Snapshot implements [condition.Machine].
+func (m *Machine) Snapshot() ([]byte, error) {
+	b := bytes.NewBuffer([]byte{version})
+	err := gob.NewEncoder(b).Encode(snapshot{m.settings, m.timers})
+	return b.Bytes(), err
+}
+
+// Restore implements [condition.Machine].
+func (m *Machine) Restore(data []byte) error {
+	if len(data) == 0 || data[0] != version {
+		return errors.New("the rules' state is damaged, or of a later version")
+	}
+	var s snapshot
+	if err := gob.NewDecoder(bytes.NewReader(data[1:])).Decode(&s); err != nil {
+		return fmt.Errorf("the rules' state is damaged: %w", err)
+	}
+	m.settings, m.entries, m.timers, m.bytes = s.Settings, map[entryID]*entry{}, nil, 0
+	for _, e := range s.Entries {
+		twins := e.Seen
+		e.Seen, e.index = nil, -1
+		for _, s := range twins {
+			e.see(s.Twin, s.Until)
+		}
+		e.due = e.nextDue()
+		m.file(e)
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package alerting
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/internal/check"
+)
+
+// A stream is a name that events travel under, and all that reads it.
+type stream struct {
+	name string
+	// A derived stream is what its steps make of its parent's events.
+	parent *stream
+	steps  []step
+	// announces is set on the stream in which a rule's held events come back.
+	announces *rule
+
+	clauses []clause
+	index   *condition.Index // of the clauses
+	derived []*stream
+}
+
+// A clause is a rule's own condition, or the one that resolves it.
+type clause struct {
+	rule     *rule
+	resolves bool
+}
+
+type step struct {
+	Step
+	scope string // of its dedupe keys
+}
+
+// addStreams declares the sources' streams and the configured ones.
+func (p *plan) addStreams(cfg Config) error {
+	for name := range cfg.Sources {
+		p.streams[name] = &stream{name: name}
+	}
+	errs := make([]error, len(cfg.Streams))
+	for i, from := range cfg.Streams {
+		if p.streams[from.Name] != nil {
+			errs[i] = check.Fieldf("name", "a source or another stream is named %q", from.Name)
+		} else if p.streams[from.Name] = (&stream{name: from.Name}); from.From == "" {
+			p.routed = append(p.routed, p.streams[from.Name])
+		}
+	}
+	for i, from := range cfg.Streams {
+		if errs[i] == nil {
+			errs[i] = p.derive(p.streams[from.Name], from)
+		}
+		errs[i] = check.Under(fmt.Sprintf("streams[%d]", i), errs[i])
+	}
+	return errors.Join(errs...)
+}
+
+func (p *plan) derive(s *stream, from Stream) error {
+	if from.From == "" && len(from.Steps) > 0 {
+		return check.Fieldf("from", "is required with steps")
+	}
+	errs := []error{known("from", "source or stream", from.From, p.streams)}
+	if parent := p.streams[from.From]; parent != nil && from.From != "" {
+		if parent.comesFrom(s) {
+			return check.Fieldf("from", "makes a loop: %q is derived from this stream", from.From)
+		}
+		s.parent, parent.derived = parent, append(parent.derived, s)
+	}
+	sameKey := map[string]int{}
+	for i, st := range from.Steps {
+		kinds := []bool{st.Filter != nil, st.Map != nil, st.Dedupe != nil}
+		if len(slices.DeleteFunc(kinds, func(set bool) bool { return !set })) != 1 {
+			errs = append(errs, check.Fieldf(fmt.Sprintf("steps[%d]", i), "must be exactly one of filter, map and dedupe"))
+		}
+		var scope string
+		if st.Dedupe != nil {
+			errs = append(errs, check.Under(fmt.Sprintf("steps[%d]", i), checkDedupe(st.Dedupe)))
+			key := textOf(st.Dedupe.Key)
+			sameKey[key]++
+			scope = digest("stream", s.name, key, strconv.Itoa(sameKey[key]))
+		}
+		s.steps = append(s.steps, step{st, scope})
+	}
+	return errors.Join(errs...)
+}
+
+func (s *stream) comesFrom(other *stream) bool {
+	return s != nil && (s == other || s.parent.comesFrom(other))
+}
+
+func (s *stream) buildIndex() {
+	matchers := make([]condition.Matcher, len(s.clauses))
+	for i, c := range s.clauses {
+		if matchers[i] = c.rule.when; c.resolves {
+			matchers[i] = c.rule.resolveWhen
+		}
+	}
+	s.index = condition.NewIndex(matchers)
+}
+
+// A reach is what the events of some streams can lead to.
+type reach struct {
+	outlets []*outlet
+	// ordered says that one reader must see them all, in order.
+	ordered bool
+	gated   bool // by a dedupe
+}
+
+func reachOf(streams ...*stream) (r reach) {
+	outlets := map[*outlet]bool{}
+	visit := func(rule *rule) {
+		r.ordered = r.ordered || rule.output != nil
+		r.gated = r.gated || rule.dedupe != nil
+		for _, a := range rule.actions {
+			r.ordered, outlets[a.outlet] = r.ordered || a.orderBy != nil, true
+		}
+	}
+	for streams = slices.Clone(streams); len(streams) > 0; streams = streams[1:] {
+		s := streams[0]
+		if s.announces != nil {
+			visit(s.announces)
+		}
+		for _, c := range s.clauses {
+			visit(c.rule)
+		}
+		r.gated = r.gated || slices.ContainsFunc(s.steps, func(st step) bool { return st.Dedupe != nil })
+		streams = append(streams, s.derived...)
+	}
+	r.outlets = slices.Collect(maps.Keys(outlets))
+	return r
+}

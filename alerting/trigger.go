@@ -1,0 +1,126 @@
+package alerting
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/tocsin/tocsin/alerting/internal/noise"
+	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/expiry"
+)
+
+// trigger adds the verdicts of a rule that the current event matches. A replay
+// passes expiry, silences and dedupe.
+func (r *router) trigger(dst []verdict, rule *rule, origin *store.Delivery) []verdict {
+	if origin.Replayed {
+		return r.hold(dst, rule, origin, time.Time{}, "")
+	}
+	var expires time.Time
+	if rule.expire != nil {
+		if at, ok := rule.expire.Deadline(&r.event); !ok {
+			dst = append(dst, verdict{rule: rule, remark: untimed})
+		} else if expires = at; !at.After(origin.Received) {
+			return append(dst, verdict{rule: rule, remark: expired})
+		}
+	}
+	if slices.ContainsFunc(r.silences, func(s expiry.Silence) bool { return r.isSilenced(s, rule) }) {
+		return append(dst, verdict{rule: rule, remark: silenced})
+	}
+	if rule.dedupe == nil {
+		return r.hold(dst, rule, origin, expires, "")
+	}
+	key, err := r.key(rule.dedupe.Key)
+	switch {
+	case err != nil:
+		return r.undecided(dst, rule, origin, fmt.Errorf("dedupe key: %w", err))
+	case key == "":
+		dst = append(dst, verdict{rule: rule, remark: unkeyed})
+	case rule.noise.DedupeFor == 0:
+		g := r.newGate(rule.scope(), key, rule.dedupe.For)
+		g.inner = r.hold(nil, rule, origin, expires, "")
+		return append(dst, verdict{rule: rule, gate: g})
+	}
+	return r.hold(dst, rule, origin, expires, key)
+}
+
+func (r *router) isSilenced(s expiry.Silence, rule *rule) bool {
+	if !s.InForce(r.event.Received) || s.Rule != "" && s.Rule != rule.name {
+		return false
+	}
+	if s.When == nil {
+		return true
+	}
+	_, matches, err := r.step(step{Step: Step{Filter: s.When}}, nil)
+	return matches && err == nil
+}
+
+// hold hands the event to the rule's memory if it has one, and otherwise to its actions.
+func (r *router) hold(dst []verdict, rule *rule, origin *store.Delivery, expires time.Time, twin string) []verdict {
+	if rule.output == nil {
+		return r.send(dst, rule, origin, expires)
+	}
+	key, err := r.key(rule.key)
+	if err != nil {
+		return r.undecided(dst, rule, origin, fmt.Errorf("key: %w", err))
+	}
+	in := noise.Input{Kind: noise.Trigger, Key: key, Event: origin.Data}
+	if key == "" && rule.key != nil {
+		dst, in.Kind = append(dst, verdict{rule: rule, remark: unkeyed}), noise.Alone
+	}
+	if twin != "" {
+		in.Twin = max(1, xxhash.Sum64String(twin))
+	}
+	if rule.resolveWhen != nil {
+		in.Route = r.routeOf(rule)
+	}
+	return append(dst, verdict{rule: rule, input: &input{rule.output.name, in.Encode()}})
+}
+
+// routeOf hashes where the current event's notifications would go.
+func (r *router) routeOf(rule *rule) uint64 {
+	var h xxhash.Digest
+	h.Reset()
+	for _, a := range rule.actions {
+		url, _ := r.key(a.url) // one that fails becomes a dead letter when it is sent
+		_, _ = h.WriteString(url)
+	}
+	return h.Sum64()
+}
+
+func (r *router) resolve(dst []verdict, rule *rule, origin *store.Delivery) []verdict {
+	key, err := r.key(rule.key)
+	if err != nil {
+		return r.undecided(dst, rule, origin, fmt.Errorf("key: %w", err))
+	}
+	if key == "" && rule.key != nil {
+		return append(dst, verdict{rule: rule, remark: unkeyed})
+	}
+	in := noise.Input{Kind: noise.Resolve, Key: key, Event: origin.Data}
+	return append(dst, verdict{rule: rule, input: &input{rule.output.name, in.Encode()}})
+}
+
+// announce sends an event that comes back from the rule's memory. It was fresh when
+// it went in, so its age can only shorten the retries, and never a resolve's.
+func (r *router) announce(dst []verdict, rule *rule, origin *store.Delivery) []verdict {
+	var expires time.Time
+	if rule.expire != nil && !noise.IsResolved(&r.event) {
+		if at, ok := rule.expire.Deadline(&r.event); ok && at.After(origin.Received) {
+			expires = at
+		}
+	}
+	return r.send(dst, rule, origin, expires)
+}
+
+func (r *router) send(dst []verdict, rule *rule, origin *store.Delivery, expires time.Time) []verdict {
+	for _, a := range rule.actions {
+		d := r.newDelivery(a, origin)
+		if d.Deadline = origin.Received.Add(a.giveUpIn); !expires.IsZero() && expires.Before(d.Deadline) {
+			d.Deadline = expires
+		}
+		dst = append(dst, verdict{delivery: d, rule: rule})
+	}
+	return dst
+}
