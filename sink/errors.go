@@ -21,7 +21,7 @@ func IsPermanent(err error) bool {
 }
 
 // RetryAfter marks a request to slow down. The engine pauses the whole
-// destination for at least wait, or by its usual backoff if wait is zero.
+// destination for that long, up to an hour, or by its usual backoff if wait is zero.
 func RetryAfter(err error, wait time.Duration) error {
 	if err == nil {
 		return nil

@@ -15,7 +15,7 @@ import (
 type Sink interface {
 	// Send makes one attempt and returns nil once the other side has accepted n.
 	// It is called concurrently, returns promptly once ctx is done, and does not
-	// change n's slices.
+	// change n's slices. It should limit its own time: ctx allows some five minutes.
 	//
 	// An error is retried unless it is [Permanent]; see also [RetryAfter]. Its text
 	// is logged and stored, so it must hold no secret.
