@@ -19,7 +19,13 @@ var remarkOf = [...]remark{noise.Duplicate: duplicate, noise.Throttled: throttle
 // run where no rule has one any more, so that what it held becomes dead letters.
 func (s *shift) startKeepers(ctx context.Context, c census) error {
 	i := slices.IndexFunc(s.post.feeds, func(f feed) bool { return f.name == noiseKeeper })
-	if i < 0 && (!s.post.adopts || !c.tables[stateTable(noiseKeeper)]) {
+	if i < 0 && !c.tables[stateTable(noiseKeeper)] {
+		return nil
+	}
+	if s.lease.Name != leaderLease {
+		if s.post.adopts {
+			s.log.Warn("the store holds the memory of rules that no longer throttle, digest or resolve; it is left as it is")
+		}
 		return nil
 	}
 	machine := s.plan.newNoise(s.cfg.Capacity.StateBytes)

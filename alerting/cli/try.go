@@ -56,8 +56,8 @@ func tryCommand(registry *config.Registry) *cobra.Command {
 }
 
 type trier struct {
-	cmd    *cobra.Command
-	engine *alerting.Engine
+	cmd       *cobra.Command
+	rehearsal *alerting.Rehearsal
 	// streams are those to put each event in. The empty name is all of them.
 	streams []string
 
@@ -79,15 +79,18 @@ func newTrier(cmd *cobra.Command, job *config.Job, from string, ignoreExpiry boo
 			cfg.Rules[i].Expire = nil
 		}
 	}
-	var err error
-	t.engine, err = alerting.New(cfg)
-	return t, err
+	engine, err := alerting.New(cfg)
+	if err != nil {
+		return nil, err
+	}
+	t.rehearsal = engine.Rehearse()
+	return t, nil
 }
 
 func (t *trier) try(number int, m source.Message) error {
 	t.events++
 	for _, m.Stream = range t.streams {
-		for _, trial := range t.engine.Try(m) {
+		for _, trial := range t.rehearsal.Try(m) {
 			t.outcomes++
 			switch {
 			case trial.Err != nil && trial.Rule == "":
@@ -96,8 +99,10 @@ func (t *trier) try(number int, m source.Message) error {
 				return nil
 			case trial.Err != nil:
 				t.cmd.PrintErrf("event %d would be a dead letter of rule %s: %v\n", number, trial.Rule, trial.Err)
-			case trial.Expired:
+			case trial.Withheld == "expired":
 				t.cmd.PrintErrf("event %d has expired for rule %s; --ignore-expiry shows what it would have sent\n", number, trial.Rule)
+			case trial.Withheld != "":
+				t.cmd.PrintErrf("event %d is held back: %s\n", number, trial.Withheld)
 			default:
 				if err := writeJSONLine(t.cmd.OutOrStdout(), lineOf(trial)); err != nil {
 					return err
