@@ -1,6 +1,7 @@
 package alerting
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -28,8 +29,12 @@ type gate struct {
 
 	receipt *receipt // of what the gate is part of
 	answer  store.Answer
-	err     error   // why there is no answer
-	twins   []*gate // guarded by the shift's gates
+	err     error // why there is no answer
+
+	// Guarded by the shift's gates.
+	holder *gate // of its key, when it last asked
+	twins  []*gate
+	seen   bool
 }
 
 // gates is the keys that this shift is dealing with. A twin of one of them waits
@@ -93,7 +98,7 @@ func (gs *gates) enter(wanted []*gate) (holders []*gate, claims []store.Claim) {
 	defer gs.mu.Unlock()
 	for _, g := range wanted {
 		g.answer, g.err = store.Busy, nil
-		if holder := gs.holders[g.key]; holder == nil || holder == g {
+		if g.holder = cmp.Or(gs.holders[g.key], g); g.holder == g {
 			gs.holders[g.key] = g
 			holders, claims = append(holders, g), append(claims, g.claim(claimTime))
 		}
@@ -113,31 +118,37 @@ func (s *shift) pass(g *gate, now time.Time) {
 		s.carryOut(g.inner, inside, now)
 		inside.release()
 	case g.answer == store.Duplicate:
-		s.dropTwins(append(s.gates.leave(g), g))
+		s.dropTwins(append(s.gates.leave(g, true), g))
 	case g.err != nil && r.intake.traits.Interactive:
 		s.abandon(g, g.err)
-	default:
-		s.gates.wait(g)
+	case !s.gates.wait(g):
+		s.dropTwins([]*gate{g})
 	}
 }
 
-func (gs *gates) wait(g *gate) {
+// wait has g wait for its key's holder, or for another try. It reports false if
+// the key has been seen meanwhile.
+func (gs *gates) wait(g *gate) bool {
 	gs.mu.Lock()
 	defer gs.mu.Unlock()
-	if holder := gs.holders[g.key]; holder != nil && holder != g {
+	switch holder := g.holder; {
+	case holder.seen:
+		return false
+	case holder != g && gs.holders[g.key] == holder:
 		holder.twins = append(holder.twins, g)
-		return
+	default:
+		gs.again = append(gs.again, g)
+		gs.due.raise()
 	}
-	gs.again = append(gs.again, g)
-	gs.due.raise()
+	return true
 }
 
 // leave ends g's hold on its key, and returns the twins that waited for it.
-func (gs *gates) leave(g *gate) (twins []*gate) {
+func (gs *gates) leave(g *gate, seen bool) (twins []*gate) {
 	gs.mu.Lock()
 	defer gs.mu.Unlock()
 	delete(gs.holders, g.key)
-	twins, g.twins = g.twins, nil
+	twins, g.twins, g.seen = g.twins, nil, seen
 	return twins
 }
 
@@ -164,7 +175,7 @@ func (s *shift) markSeen(g *gate) {
 			waiting = nil
 		}
 		if err == nil {
-			s.dropTwins(s.gates.leave(g))
+			s.dropTwins(s.gates.leave(g, true))
 		}
 	}
 	s.journal.Submit(change)
@@ -172,7 +183,7 @@ func (s *shift) markSeen(g *gate) {
 
 // abandon fails the message of a gate that holds its key, and lets the twins try.
 func (s *shift) abandon(g *gate, cause error) {
-	gs, twins := &s.gates, s.gates.leave(g)
+	gs, twins := &s.gates, s.gates.leave(g, false)
 	gs.mu.Lock()
 	if gs.again = append(gs.again, twins...); g.answer == store.Granted {
 		gs.dropped = append(gs.dropped, g.claim(0))

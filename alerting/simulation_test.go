@@ -17,8 +17,10 @@ import (
 	"github.com/tocsin/tocsin/alerting/dead"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/alerting/store/memory"
+	"github.com/tocsin/tocsin/expiry"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/source"
+	"github.com/tocsin/tocsin/template"
 )
 
 var simulations = flag.Int("simulations", 24, "how many seeds TestSimulation runs")
@@ -39,6 +41,7 @@ type world struct {
 	*bench
 	script   *rand.Rand // for the schedule
 	inOrder  bool
+	noisy    bool // with rules that dedupe and, if in order, digest
 	capacity alerting.Capacity
 	nodes    []*node
 
@@ -48,7 +51,9 @@ type world struct {
 	calm      bool
 	delivered map[outcome]bool
 	keys      map[outcome]string
-	versions  map[int][]int // as the ordered sink saw each key's
+	counted   map[string]int // by each digest, under its idempotency key
+	once      map[int]bool   // the dedupe keys that have been delivered
+	versions  map[int][]int  // as the ordered sink saw each key's
 }
 
 // An outcome is one event at one rule. The empty rule is for an unreadable event.
@@ -65,6 +70,7 @@ func newWorld(b *bench, seed uint64) *world {
 	w := &world{
 		bench: b, script: rand.New(rand.NewPCG(seed, 1)), dice: rand.New(rand.NewPCG(seed, 2)), inOrder: seed%2 == 0,
 		trouble: map[string]time.Time{}, delivered: map[outcome]bool{}, keys: map[outcome]string{}, versions: map[int][]int{},
+		noisy: seed%8 >= 4, counted: map[string]int{}, once: map[int]bool{},
 		nodes: make([]*node, 1+seed%3),
 	}
 	if len(w.nodes) > 1 {
@@ -122,10 +128,20 @@ func (w *world) run() {
 	stored := w.stored()
 	for n := range events {
 		for _, o := range expected(n) {
+			if w.noisy && o.rule == "keyed" && !w.once[keyOf(n)] {
+				w.Errorf("every event of key %d was dropped as a duplicate", keyOf(n))
+			}
 			if !w.delivered[o] && (o.rule == "keyed" || !stored[o]) {
 				w.Errorf("%v was neither delivered nor given up", o)
 			}
 		}
+	}
+	uncounted := events - (events+40)/41 // the readable ones
+	for _, count := range w.counted {
+		uncounted -= count
+	}
+	if w.noisy && w.inOrder && uncounted != 0 {
+		w.Errorf("the digests are short of %d events", uncounted)
 	}
 	for key, seen := range w.versions {
 		if !w.inOrder {
@@ -204,7 +220,9 @@ func (w *world) stored() map[outcome]bool {
 				d = letter.Delivery
 			}
 			n, _ := strconv.Atoi(d.EventID)
-			found[outcome{d.Rule, n}] = err == nil
+			if err == nil {
+				found[outcome{d.Rule, n}] = true
+			}
 		}
 	}
 	return found
@@ -238,6 +256,16 @@ func (w *world) boot(slot int) *node {
 		Store: n, Sources: map[string]source.Source{"in": n.in}, Sinks: sinks{"keyed": n, "plain": n},
 		Rules:    []alerting.Rule{keyedRule, attempts(2, when("n % 5 != 0 and n % 2 == 0", to("plain")))},
 		Capacity: w.capacity,
+	}
+	if w.noisy {
+		once := when("n % 5 != 0", to("once"))
+		once.Dedupe = &expiry.Dedupe{Key: template.MustKey("key"), For: time.Hour}
+		cfg.Sinks["once"], cfg.Rules = n, append(cfg.Rules, once)
+	}
+	if w.noisy && w.inOrder {
+		digest := says(`{"n":{{@alert.count}}}`, to("digest"))
+		digest.Digest = &expiry.Digest{Key: template.MustKey("n % 3"), For: 5 * time.Second}
+		cfg.Sinks["digest"], cfg.Rules = n, append(cfg.Rules, digest)
 	}
 	if w.script.IntN(4) > 0 { // otherwise its predecessor never returns
 		cfg.Instance = "node " + strconv.Itoa(slot)
@@ -284,6 +312,14 @@ func (n *node) receive(note sink.Notification) error {
 		return errKilled
 	}
 	k := keyedOf(w, note.Body)
+	switch note.Rule {
+	case "once":
+		w.once[k.Key] = true
+		return nil
+	case "digest":
+		w.counted[note.IdempotencyKey] = k.N
+		return nil
+	}
 	o := outcome{note.Rule, k.N}
 	if !slices.Contains(expected(k.N), o) || w.delivered[o] && w.keys[o] != note.IdempotencyKey {
 		w.Errorf("%v is unwanted, or has changed its idempotency key", o)
@@ -350,6 +386,10 @@ func (n *node) Scan(ctx context.Context, table string, after store.ID, limit int
 
 func (n *node) Get(ctx context.Context, table string, ids []store.ID) ([][]byte, error) {
 	return call(n, func() ([][]byte, error) { return n.Store.Get(ctx, table, ids) })
+}
+
+func (n *node) Claim(ctx context.Context, claims []store.Claim) ([]store.Answer, error) {
+	return call(n, func() ([]store.Answer, error) { return n.Store.Claim(ctx, claims) })
 }
 
 func (n *node) Acquire(ctx context.Context, want store.Lease, ttl time.Duration) (store.Lease, error) {
