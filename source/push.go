@@ -1,19 +1,25 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"sync"
+	"time"
 	"unsafe"
 
 	"github.com/tocsin/tocsin/event"
 )
 
-// ErrClosed is what a submission to a closed [Push] returns.
-var ErrClosed = errors.New("the source is closed")
+var (
+	// ErrClosed is what a submission to a closed [Push] returns.
+	ErrClosed = errors.New("the source is closed")
+	// ErrUnread is what [Push.Offer] returns for messages that the engine did not take.
+	ErrUnread = errors.New("the engine is not reading")
+)
 
 // A Push is a source that the host feeds from its own code.
 //
@@ -22,7 +28,7 @@ var ErrClosed = errors.New("the source is closed")
 type Push struct {
 	arrived chan struct{} // holds a token if the queue may have grown
 	closed  chan struct{}
-	closing sync.Once
+	spare   sync.Pool // of *submission
 
 	mu         sync.Mutex
 	queue      []Message
@@ -35,7 +41,8 @@ type submission struct {
 	first, end uint64
 	left       int
 	err        error
-	done       chan struct{}
+	done       chan struct{} // gets a token when left reaches zero
+	timer      *time.Timer   // Offer's
 }
 
 // NewPush returns an open Push.
@@ -75,33 +82,65 @@ func (p *Push) SubmitBatch(ctx context.Context, messages []Message) error {
 			return err
 		}
 	}
-	if p.isClosed() {
-		return ErrClosed
-	}
-	if len(copies) == 0 {
-		return nil
-	}
 	s := p.enqueue(copies)
 	select {
 	case <-s.done:
-		return s.err
 	case <-ctx.Done():
-		return p.withdraw(s, ctx.Err())
-	case <-p.closed:
-		return p.withdraw(s, ErrClosed)
+		p.withdraw(s, ctx.Err())
+		<-s.done
+	}
+	return p.finish(s)
+}
+
+// Offer is [Push.SubmitBatch] for a driver that is built on a Push. It neither
+// checks the messages nor copies what they point to, which the caller gives away.
+//
+// A message that the engine has read is always waited for. The others fail with
+// [ErrUnread] when reading ends, which is the context of [Opener.Open], or if the
+// engine has not begun on them within patience.
+func (p *Push) Offer(reading context.Context, messages []Message, patience time.Duration) error {
+	if reading.Err() != nil {
+		return ErrUnread
+	}
+	s := p.enqueue(messages)
+	if s.timer == nil {
+		s.timer = time.NewTimer(patience)
+	} else {
+		s.timer.Reset(patience)
+	}
+	for stopped := reading.Done(); ; {
+		select {
+		case <-s.done:
+			s.timer.Stop()
+			return p.finish(s)
+		case <-stopped:
+			stopped = nil
+			p.recall(s, 1)
+		case <-s.timer.C:
+			p.recall(s, len(messages))
+		}
 	}
 }
 
 func (p *Push) enqueue(messages []Message) *submission {
+	s, ok := p.spare.Get().(*submission)
+	if !ok {
+		s = &submission{done: make(chan struct{}, 1)}
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := &submission{first: p.nextHandle, left: len(messages), done: make(chan struct{})}
+	if p.isClosed() {
+		s.err, messages = ErrClosed, nil
+	}
+	s.first, s.left = p.nextHandle, len(messages)
 	for _, m := range messages {
 		m.Handle = p.nextHandle
 		p.nextHandle++
 		p.queue, p.unsettled[m.Handle] = append(p.queue, m), s
 	}
-	s.end = p.nextHandle
+	if s.end = p.nextHandle; s.left == 0 {
+		s.done <- struct{}{}
+	}
 	select {
 	case p.arrived <- struct{}{}:
 	default:
@@ -109,19 +148,61 @@ func (p *Push) enqueue(messages []Message) *submission {
 	return s
 }
 
-// withdraw forgets a submission whose caller is leaving, so that only waiting
+// finish returns the outcome of a submission whose token has been taken, and recycles it.
+func (p *Push) finish(s *submission) error {
+	err := s.err
+	s.err = nil
+	p.spare.Put(s)
+	return err
+}
+
+// settle records a message's outcome, unless it has one. The caller holds p.mu.
+func (p *Push) settle(handle uint64, err error) {
+	s, ok := p.unsettled[handle]
+	if !ok {
+		return
+	}
+	delete(p.unsettled, handle)
+	if s.err == nil {
+		s.err = err
+	}
+	if s.left--; s.left == 0 {
+		s.done <- struct{}{}
+	}
+}
+
+// queued returns where the unread messages of s are. The caller holds p.mu.
+func (p *Push) queued(s *submission) (from, to int) {
+	byHandle := func(m Message, handle uint64) int { return cmp.Compare(m.Handle, handle) }
+	from, _ = slices.BinarySearchFunc(p.queue, s.first, byHandle)
+	to, _ = slices.BinarySearchFunc(p.queue, s.end, byHandle)
+	return from, to
+}
+
+// withdraw ends a submission whose caller is leaving, so that only waiting
 // callers hold memory. An outcome that came first wins over cause.
-func (p *Push) withdraw(s *submission, cause error) error {
+func (p *Push) withdraw(s *submission, cause error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if s.left == 0 {
-		return s.err
-	}
 	for handle := s.first; handle < s.end; handle++ {
-		delete(p.unsettled, handle)
+		p.settle(handle, cause)
 	}
-	p.queue = slices.DeleteFunc(p.queue, func(m Message) bool { return s.first <= m.Handle && m.Handle < s.end })
-	return cause
+	from, to := p.queued(s)
+	p.queue = slices.Delete(p.queue, from, to)
+}
+
+// recall fails the unread messages of s, if there are at least so many.
+func (p *Push) recall(s *submission, atLeast int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	from, to := p.queued(s)
+	if to-from < atLeast {
+		return
+	}
+	for i := from; i < to; i++ {
+		p.settle(p.queue[i].Handle, ErrUnread)
+	}
+	p.queue = slices.Delete(p.queue, from, to)
 }
 
 // Read implements [Source]. It takes together all that callers have submitted.
@@ -158,17 +239,7 @@ func (p *Push) Ack(_ context.Context, done []Result) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for i := range done {
-		s, ok := p.unsettled[done[i].Handle]
-		if !ok {
-			continue
-		}
-		delete(p.unsettled, done[i].Handle)
-		if s.err == nil {
-			s.err = done[i].Err
-		}
-		if s.left--; s.left == 0 {
-			close(s.done)
-		}
+		p.settle(done[i].Handle, done[i].Err)
 	}
 	return nil
 }
@@ -178,7 +249,15 @@ func (*Push) Traits() Traits { return Traits{Interactive: true} }
 
 // Close makes waiting and later submissions fail with [ErrClosed], and Read return [io.EOF].
 func (p *Push) Close() error {
-	p.closing.Do(func() { close(p.closed) })
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.isClosed() {
+		close(p.closed)
+	}
+	for handle := range p.unsettled {
+		p.settle(handle, ErrClosed)
+	}
+	p.queue = nil
 	return nil
 }
 

@@ -1,0 +1,94 @@
+package webhook
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/httpserve"
+	"github.com/tocsin/tocsin/internal/signature"
+	"github.com/tocsin/tocsin/source"
+)
+
+// messageOverhead is about what an event costs in memory, beyond its data, while it waits.
+const messageOverhead = 320
+
+func (s *Source) handle(r *httpserve.Request) httpserve.Reply {
+	if !slices.Contains(s.methods, r.Method) {
+		allowed := strings.Join(s.methods, ", ")
+		return httpserve.Text(http.StatusMethodNotAllowed, "events are sent with "+allowed).With("Allow", allowed)
+	}
+	if refusal := s.guard.admit(r); refusal != nil {
+		return *refusal
+	}
+	body, refusal := r.Body()
+	if refusal != nil {
+		return *refusal
+	}
+	var one [1]source.Message
+	messages, err := split(one[:0], body)
+	if errors.Is(err, errTooMany) {
+		return httpserve.Text(http.StatusRequestEntityTooLarge, err.Error())
+	} else if err != nil {
+		return httpserve.Text(http.StatusBadRequest, err.Error())
+	}
+	if refusal := r.Hold(len(messages) * messageOverhead); refusal != nil {
+		return *refusal
+	}
+	// The engine's own words are for its log: they may name a store or a destination.
+	switch err := s.submit(r, body, messages); {
+	case err == nil:
+		return httpserve.Reply{Status: http.StatusOK}
+	case errors.Is(err, source.ErrUnread), errors.Is(err, source.ErrClosed):
+		return httpserve.Later(http.StatusServiceUnavailable, "not taking events now")
+	default:
+		return httpserve.Later(http.StatusServiceUnavailable, "the events could not all be delivered or stored; send them again")
+	}
+}
+
+// submit labels a request's messages and waits for their outcome.
+func (s *Source) submit(r *httpserve.Request, body []byte, messages []source.Message) error {
+	id, headers := requestID(r, body), s.keptHeaders(r)
+	for i := range messages {
+		if messages[i].Headers = headers; id != "" {
+			messages[i].ID = id + "-" + strconv.Itoa(i)
+		}
+	}
+	if id == "" {
+		return s.push.Offer(r.Reading, messages, s.server.Timeout())
+	}
+	// A sender that repeats a request before it is answered shares that answer.
+	_, err, _ := s.repeats.Do(id, func() (any, error) { return nil, s.push.Offer(r.Reading, messages, s.server.Timeout()) })
+	return err
+}
+
+// requestID is the same for each attempt at a request that names itself, and empty
+// for others. It covers the body, so that a key that is reused hides no event.
+func requestID(r *httpserve.Request, body []byte) string {
+	key := r.Header(signature.IDHeader)
+	if key == "" {
+		key = r.Header("Idempotency-Key")
+	}
+	if key == "" {
+		return ""
+	}
+	hash := sha256.New()
+	hash.Write([]byte(key + "\n"))
+	hash.Write(body)
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}
+
+func (s *Source) keptHeaders(r *httpserve.Request) event.Fields {
+	var kept event.Fields
+	for _, name := range s.headers {
+		if value := r.Header(name); value != "" {
+			kept = append(kept, event.Field{Name: name, Value: strings.Clone(value)})
+		}
+	}
+	return slices.Clip(kept)
+}
