@@ -75,6 +75,17 @@ func (g *Guard) AllowsName(host string) bool {
 	return slices.Contains(g.names, strings.TrimSuffix(host, "."))
 }
 
+// Lists reports whether host is allowed as it is written: a name by name, and
+// an address by itself or by a range. Being public does not count.
+func (g *Guard) Lists(host string) bool {
+	addr, err := netip.ParseAddr(host)
+	if err != nil {
+		return g.AllowsName(host)
+	}
+	addr = addr.WithZone("").Unmap()
+	return slices.ContainsFunc(g.networks, func(network netip.Prefix) bool { return network.Contains(addr) })
+}
+
 // A RefusedError says that a host leads to an address that is not allowed.
 type RefusedError struct {
 	Host string

@@ -89,3 +89,15 @@ func TestDialerPassesOnOnlyCheckedAddresses(t *testing.T) {
 		t.Errorf("dialled %v", dialled)
 	}
 }
+
+func TestListsOnlyWhatIsWritten(t *testing.T) {
+	g := newGuard(t, "crm.example", " 10.0.0.0/8", "[::1]", "::ffff:192.0.2.1")
+	for host, want := range map[string]bool{
+		"crm.example": true, "10.1.2.3": true, "::ffff:10.1.2.3": true, "::1": true, "192.0.2.1": true,
+		"other.example": false, "203.0.113.7": false, "64:ff9b::10.1.2.3": false,
+	} {
+		if got := g.Lists(host); got != want {
+			t.Errorf("Lists(%q) = %v, want %v", host, got, want)
+		}
+	}
+}

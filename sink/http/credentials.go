@@ -3,9 +3,6 @@ package http
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
-	"slices"
-	"strings"
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/redact"
@@ -43,16 +40,5 @@ func (c *origins) knows(o *origin) bool {
 	if c.home != nil && c.home.secure == o.secure && c.home.address == o.address {
 		return true
 	}
-	addr, err := netip.ParseAddr(o.hostname)
-	if err != nil {
-		return c.guard.AllowsName(o.hostname)
-	}
-	addr = addr.WithZone("").Unmap()
-	return slices.ContainsFunc(c.allowed, func(entry string) bool {
-		if network, err := netip.ParsePrefix(strings.TrimSpace(entry)); err == nil {
-			return network.Contains(addr)
-		}
-		listed, err := netip.ParseAddr(strings.Trim(entry, "[] \t"))
-		return err == nil && listed.Unmap() == addr
-	})
+	return c.guard.Lists(o.hostname)
 }

@@ -108,9 +108,8 @@ type origins struct {
 	guard *netguard.Guard
 	proxy proxyFunc // nil if the transport chooses for itself
 	tls   TLS
-	// home is the origin of the sink's URL, if any, and allowed is its allow_hosts.
-	home    *origin
-	allowed []string
+	// home is the origin of the sink's URL, if any.
+	home *origin
 
 	mu    sync.RWMutex
 	known map[originKey]*origin

@@ -98,6 +98,16 @@ func (r *Reply) Err() error {
 	}
 }
 
+// Explain is [Reply.Err] with detail, cleaned of secrets, in place of the start
+// of the body. An empty detail changes nothing.
+func (r *Reply) Explain(detail string) error {
+	err := r.Err()
+	if status, ok := errors.AsType[*StatusError](err); ok && detail != "" {
+		status.Detail = r.sink.secretsOf(r.req).Excerpt(detail, false, excerptLength)
+	}
+	return err
+}
+
 // A StatusError is a reply other than 2xx.
 type StatusError struct {
 	Status int

@@ -104,7 +104,7 @@ func New(cfg Config) (*Sink, error) {
 		judge:       cfg.Judge,
 		credentials: nameCredentials(&cfg, headers),
 		keys:        keys,
-		origins:     origins{guard: guard, tls: cfg.TLS, home: home, allowed: slices.Clone(cfg.AllowHosts)},
+		origins:     origins{guard: guard, tls: cfg.TLS, home: home},
 		attempts:    sync.Pool{New: func() any { return new(attempt) }},
 	}
 	if cfg.Auth != nil && cfg.Auth.OAuth2 != nil {
