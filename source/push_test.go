@@ -130,6 +130,35 @@ func TestPushForgetsACallerWhoLeaves(t *testing.T) {
 	})
 }
 
+func TestOfferRecallsOnlyWhatIsUnread(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		push := source.NewPush()
+		reading, stop := context.WithCancel(t.Context())
+		offer := func(n int) <-chan error {
+			return start(func() error { return push.Offer(reading, make([]source.Message, n), time.Second) })
+		}
+		taken := offer(1)
+		first := read(t, push, 1)[0]
+		begun := offer(17)
+		part := read(t, push, 16)
+		if err := <-offer(1); !errors.Is(err, source.ErrUnread) {
+			t.Errorf("past its patience, an unread offer got %v", err)
+		}
+		part = append(part, read(t, push, 1)...)
+		queued := offer(1)
+		stop()
+		if a, b := <-queued, <-offer(1); !errors.Is(a, source.ErrUnread) || !errors.Is(b, source.ErrUnread) {
+			t.Errorf("once reading ended, got %v and %v", a, b)
+		}
+		for _, m := range append(part, first) {
+			ack(t, push, m, nil)
+		}
+		if err := errors.Join(<-taken, <-begun); err != nil {
+			t.Errorf("what was read and settled got %v", err)
+		}
+	})
+}
+
 func TestClosingAPushLeavesNobodyWaiting(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		push := source.NewPush()

@@ -49,7 +49,7 @@ func (t *fastTransport) serve(ctx *fasthttp.RequestCtx) {
 		headers: fastHeaders{&ctx.Request.Header}, body: ctx.RequestBodyStream(), length: int64(ctx.Request.Header.ContentLength()),
 	}
 	if r.body == nil {
-		r.length = 0
+		r.body, r.length = http.NoBody, 0
 	}
 	write(ctx, t.route(r))
 	if r.raw == nil && (r.length < 0 || r.length > smallBody) {
@@ -66,7 +66,7 @@ func refuseMalformed(ctx *fasthttp.RequestCtx, err error) {
 	} else if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() {
 		reply = tooSlow()
 	} else if connOf(ctx).stopped.Load() {
-		reply = notReady()
+		reply = NotReady()
 	}
 	write(ctx, reply)
 	hangUp(ctx)

@@ -27,7 +27,6 @@ const (
 
 // A listener is one socket and its connections.
 type listener struct {
-	router
 	socket    *net.TCPListener
 	tls       *tls.Config
 	timeout   time.Duration
@@ -37,8 +36,8 @@ type listener struct {
 	running     sync.WaitGroup
 }
 
-// listen opens the socket that first asks for, and serves first on it.
-func listen(ctx context.Context, first *Server, log *slog.Logger) (*listener, error) {
+// listen opens the socket that first asks for.
+func listen(ctx context.Context, first *Server, route Handler, log *slog.Logger) (*listener, error) {
 	socket, err := new(net.ListenConfig).Listen(context.WithoutCancel(ctx), "tcp", first.cfg.Address)
 	if err != nil {
 		if op, ok := errors.AsType[*net.OpError](err); ok {
@@ -47,8 +46,7 @@ func listen(ctx context.Context, first *Server, log *slog.Logger) (*listener, er
 		return nil, fmt.Errorf("cannot listen on %s: %w", first.cfg.Address, err)
 	}
 	l := &listener{socket: socket.(*net.TCPListener), tls: first.tls, timeout: first.cfg.Timeout}
-	l.servers.Store(&[]*Server{first})
-	l.transport = newFastTransport(l.timeout, l.route)
+	l.transport = newFastTransport(l.timeout, route)
 	var stopped, aborted context.Context
 	stopped, l.stop = context.WithCancel(context.Background())
 	aborted, l.abort = context.WithCancel(context.Background())

@@ -16,50 +16,79 @@ const readyPath = "/readyz"
 // A Pool lets servers that name one address, and different paths, share a listener.
 // The zero value is ready for use.
 type Pool struct {
-	mu        sync.Mutex
-	listeners []*listener
+	mu    sync.Mutex
+	sites map[string]*site // by address
 }
 
-func (p *Pool) join(ctx context.Context, s *Server, log *slog.Logger) (*listener, error) {
+// A site is all that is meant for one address.
+type site struct {
+	router
+	open     []*Server
+	listener *listener // nil unless a server is open
+}
+
+// expect routes a server's path to it before it opens, so that a sender who is
+// early gets 503 and tries again, as it would not after 404.
+func (p *Pool) expect(s *Server) *site {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, l := range p.listeners {
-		peers := *l.servers.Load()
-		first := &peers[0].cfg
-		peers = slices.DeleteFunc(slices.Clone(peers), func(peer *Server) bool { return peer.closed.Load() && peer.cfg.Path == s.cfg.Path })
-		switch {
-		case first.Address != s.cfg.Address:
-			continue
-		case first.TLS != s.cfg.TLS || first.Timeout != s.cfg.Timeout:
-			return nil, fmt.Errorf("the sources that share %s must have the same tls and timeout", s.cfg.Address)
-		case slices.ContainsFunc(peers, func(peer *Server) bool { return peer.cfg.Path == s.cfg.Path }):
-			return nil, fmt.Errorf("%s is already in use by another source with the same path; give each its own", s.cfg.Address)
+	at := p.sites[s.cfg.Address]
+	if at == nil {
+		at = new(site)
+		at.servers.Store(new([]*Server))
+		if p.sites == nil {
+			p.sites = map[string]*site{}
 		}
-		l.servers.Store(new(append(peers, s)))
-		return l, nil
+		p.sites[s.cfg.Address] = at
 	}
-	l, err := listen(ctx, s, log)
-	if err == nil {
-		p.listeners = append(p.listeners, l)
+	if !slices.ContainsFunc(at.open, s.hasSamePath) {
+		at.assign(s)
 	}
-	return l, err
+	return at
 }
 
-// leave closes l with its last server. Until then the path of a closed one gets
-// 503, since a sender takes 404 as final.
-func (p *Pool) leave(l *listener) error {
+func (p *Pool) join(ctx context.Context, s *Server, log *slog.Logger) (l *listener, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if slices.ContainsFunc(*l.servers.Load(), func(s *Server) bool { return !s.closed.Load() }) || !slices.Contains(p.listeners, l) {
+	at := s.site
+	switch {
+	case at.listener == nil:
+		if at.listener, err = listen(ctx, s, at.route, log); err != nil {
+			return nil, err
+		}
+	case at.open[0].cfg.TLS != s.cfg.TLS || at.open[0].cfg.Timeout != s.cfg.Timeout:
+		return nil, fmt.Errorf("the sources that share %s must have the same tls and timeout", s.cfg.Address)
+	case slices.ContainsFunc(at.open, s.hasSamePath):
+		return nil, fmt.Errorf("%s is already in use by another source with the same path; give each its own", s.cfg.Address)
+	}
+	at.open = append(at.open, s)
+	at.assign(s)
+	return at.listener, nil
+}
+
+// leave closes a listener with its last server. Until then, the path of s gets 503.
+func (p *Pool) leave(s *Server) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	at := s.site
+	if at.open = slices.DeleteFunc(at.open, s.hasSamePath); len(at.open) > 0 {
 		return nil
 	}
-	p.listeners = slices.DeleteFunc(p.listeners, func(other *listener) bool { return other == l })
-	return l.close()
+	defer func() { at.listener = nil }()
+	return at.listener.close()
 }
+
+func (s *Server) hasSamePath(other *Server) bool { return s.cfg.Path == other.cfg.Path }
 
 // A router picks among the servers of one listener.
 type router struct {
-	servers atomic.Pointer[[]*Server] // never empty
+	servers atomic.Pointer[[]*Server]
+}
+
+// assign gives s its path, in place of any server that had it.
+func (t *router) assign(s *Server) {
+	others := slices.DeleteFunc(slices.Clone(*t.servers.Load()), s.hasSamePath)
+	t.servers.Store(new(append(others, s)))
 }
 
 func (t *router) route(r *Request) Reply {
@@ -75,8 +104,8 @@ func (t *router) route(r *Request) Reply {
 	}
 	switch {
 	case r.Path == readyPath && (r.Method == http.MethodGet || r.Method == http.MethodHead):
-		if slices.ContainsFunc(servers, func(s *Server) bool { return !s.Ready() }) {
-			return notReady()
+		if slices.ContainsFunc(servers, func(s *Server) bool { return !s.Ready() && !s.closed.Load() }) {
+			return NotReady()
 		}
 		return Text(http.StatusOK, "ready")
 	case fallback != nil:

@@ -28,7 +28,9 @@ func (r Reply) With(name, value string) Reply {
 	return r
 }
 
-func notReady() Reply { return Later(http.StatusServiceUnavailable, "not taking events now") }
+// NotReady is the reply while the engine is not reading.
+func NotReady() Reply { return Later(http.StatusServiceUnavailable, "not taking events now") }
+
 func notFound() Reply { return Text(http.StatusNotFound, "nothing is served at this path") }
 func tooSlow() Reply  { return Text(http.StatusRequestTimeout, "the request took too long to arrive") }
 

@@ -76,7 +76,7 @@ func (r *Request) Raw() (body []byte, refusal *Reply) {
 		return nil, new(Text(http.StatusRequestEntityTooLarge, "the body is too large"))
 	}
 	if !r.server.Ready() { // closing cuts reads short
-		return nil, new(notReady())
+		return nil, new(NotReady())
 	}
 	return nil, new(Text(http.StatusBadRequest, "the body was cut short or is badly framed"))
 }
@@ -111,12 +111,12 @@ func (r *Request) gunzip() (body []byte, refusal *Reply) {
 // the server nothing. An ordinary body is one allocation of its own size.
 func (r *Request) readAll(from io.Reader, length int64) (body []byte, refusal *Reply, err error) {
 	most := r.server.cfg.MaxBytes + 1
-	if length >= 0 {
-		most = int(length)
-	}
 	for len(body) < most && err == nil {
 		if len(body) == cap(body) {
 			more := min(max(len(body), firstChunk), most-len(body))
+			if left := int(length) - len(body); left >= 0 {
+				more = min(more, left+1) // with room to see the end
+			}
 			if refusal := r.Hold(more); refusal != nil {
 				return nil, refusal, nil
 			}

@@ -29,6 +29,7 @@ type Server struct {
 	cfg     Config
 	tls     *tls.Config
 	handler Handler
+	site    *site // nil with no listener
 
 	reading atomic.Pointer[context.Context]
 	closed  atomic.Bool
@@ -45,7 +46,11 @@ func New(cfg Config, handler Handler) (*Server, error) {
 		return nil, err
 	}
 	cfg.Pool = cmp.Or(cfg.Pool, new(Pool))
-	return &Server{cfg: cfg, tls: secure, handler: handler}, nil
+	s := &Server{cfg: cfg, tls: secure, handler: handler}
+	if cfg.Address != "" {
+		s.site = cfg.Pool.expect(s)
+	}
+	return s, nil
 }
 
 // Open lets requests reach the handler until reading ends, after which they get
@@ -57,7 +62,7 @@ func (s *Server) Open(reading context.Context, log *slog.Logger) error {
 		return source.Fatal(source.ErrClosed)
 	}
 	s.reading.Store(&reading)
-	if s.cfg.Address == "" || s.listener != nil {
+	if s.site == nil || s.listener != nil {
 		return nil
 	}
 	l, err := s.cfg.Pool.join(reading, s, log)
@@ -101,11 +106,11 @@ func (s *Server) Close() error {
 	defer s.mu.Unlock()
 	s.closed.Store(true)
 	s.reading.Store(nil)
-	l := s.listener
-	if s.listener = nil; l == nil {
+	if s.listener == nil {
 		return nil
 	}
-	return s.cfg.Pool.leave(l)
+	s.listener = nil
+	return s.cfg.Pool.leave(s)
 }
 
 func (s *Server) serve(r *Request) Reply {
@@ -114,7 +119,7 @@ func (s *Server) serve(r *Request) Reply {
 	case !s.cfg.Authenticates && fromAnotherOrigin(r):
 		return Text(http.StatusForbidden, "requests from web pages of other origins are refused")
 	case reading == nil || (*reading).Err() != nil:
-		return notReady()
+		return NotReady()
 	}
 	r.server, r.Reading = s, *reading
 	defer r.release()

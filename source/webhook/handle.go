@@ -37,7 +37,11 @@ func (s *Source) handle(r *httpserve.Request) httpserve.Reply {
 	} else if err != nil {
 		return httpserve.Text(http.StatusBadRequest, err.Error())
 	}
-	if refusal := r.Hold(len(messages) * messageOverhead); refusal != nil {
+	size := len(messages) * messageOverhead
+	if len(messages) > 1 {
+		size += len(body) // each has its own copy
+	}
+	if refusal := r.Hold(size); refusal != nil {
 		return *refusal
 	}
 	// The engine's own words are for its log: they may name a store or a destination.
@@ -45,7 +49,7 @@ func (s *Source) handle(r *httpserve.Request) httpserve.Reply {
 	case err == nil:
 		return httpserve.Reply{Status: http.StatusOK}
 	case errors.Is(err, source.ErrUnread), errors.Is(err, source.ErrClosed):
-		return httpserve.Later(http.StatusServiceUnavailable, "not taking events now")
+		return httpserve.NotReady()
 	default:
 		return httpserve.Later(http.StatusServiceUnavailable, "the events could not all be delivered or stored; send them again")
 	}
