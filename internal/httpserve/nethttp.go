@@ -23,5 +23,5 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	reply.setHeaders(w.Header().Set)
 	w.WriteHeader(reply.Status)
-	_, _ = io.WriteString(w, reply.Body) //nolint:gosec // it has a Content-Type, and nosniff
+	_, _ = io.WriteString(w, reply.Body)
 }

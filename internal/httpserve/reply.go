@@ -3,6 +3,7 @@ package httpserve
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
 	"github.com/tocsin/tocsin/event"
 )
@@ -24,7 +25,7 @@ func Later(status int, line string) Reply { return Text(status, line).With("Retr
 
 // With returns r with one more header.
 func (r Reply) With(name, value string) Reply {
-	r.Headers = append(r.Headers[:len(r.Headers):len(r.Headers)], event.Field{Name: name, Value: value})
+	r.Headers = append(slices.Clip(r.Headers), event.Field{Name: name, Value: value})
 	return r
 }
 

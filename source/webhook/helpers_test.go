@@ -143,16 +143,16 @@ func (h *hook) send(method, path string, body io.Reader, headers ...string) answ
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
 	}
-	return answerOf(h.client.Do(req)) //nolint:bodyclose // answerOf does
+	return answerOf(h.client.Do(req))
 }
 
 func (h *hook) post(body string, headers ...string) answer {
 	return h.send(http.MethodPost, "/events", strings.NewReader(body), headers...)
 }
 
-func (h *hook) postInBackground(body string, headers ...string) <-chan answer {
+func (h *hook) postInBackground(body string) <-chan answer {
 	answered := make(chan answer, 1)
-	go func() { answered <- h.post(body, headers...) }()
+	go func() { answered <- h.post(body) }()
 	return answered
 }
 
@@ -172,7 +172,7 @@ func (h *hook) dial(text string) *net.TCPConn {
 }
 
 func answerOn(c net.Conn) answer {
-	return answerOf(http.ReadResponse(bufio.NewReader(c), nil)) //nolint:bodyclose // answerOf does
+	return answerOf(http.ReadResponse(bufio.NewReader(c), nil))
 }
 
 func zip(text string) string {

@@ -40,7 +40,7 @@ func TestNewReportsEveryMistake(t *testing.T) {
 	if err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Fatalf("got %v", err)
 	}
-	for _, field := range strings.Fields("address path methods[0] max_bytes timeout token secrets[0] tls.cert_file headers[0] headers[1]") {
+	for field := range strings.FieldsSeq("address path methods[0] max_bytes timeout token secrets[0] tls.cert_file headers[0] headers[1]") {
 		if strings.Count("\n"+err.Error(), "\n"+field+": ") != 1 {
 			t.Errorf("want one mistake in %s:\n%v", field, err)
 		}
@@ -59,7 +59,7 @@ func TestAnAddressInUseIsFatal(t *testing.T) {
 func TestBeforeOpenSendersAreToldToWait(t *testing.T) {
 	w := httptest.NewRecorder()
 	build(t, webhook.Config{NoListener: true}).ServeHTTP(w, httptest.NewRequest(http.MethodPost, "/", strings.NewReader("{}")))
-	answerOf(w.Result(), nil).want(t, http.StatusServiceUnavailable, "not taking events") //nolint:bodyclose // answerOf does
+	answerOf(w.Result(), nil).want(t, http.StatusServiceUnavailable, "not taking events")
 }
 
 func TestStandingByAndResuming(t *testing.T) {
