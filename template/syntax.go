@@ -9,6 +9,7 @@ import (
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/dsl"
+	"github.com/tocsin/tocsin/internal/expr"
 )
 
 const pathMarker = "__stream__:"
@@ -19,6 +20,7 @@ var marker = regexp.MustCompile(`\{\{+|` + pathMarker)
 type piece struct {
 	kind kind
 	text string
+	eval expr.Evaluator // of a foreign value, whose text is only its name
 }
 
 type kind uint8
@@ -27,19 +29,20 @@ const (
 	literal kind = iota
 	path
 	expression
+	foreign
 )
 
 // split cuts src into pieces. Its errors quote no literal text, which may be a secret.
 func split(src string) ([]piece, error) {
 	// Alone, a path may hold colons. In longer text they end it, as before a port.
 	if rest, ok := strings.CutPrefix(src, pathMarker); ok && rest != "" && pathSize(rest, ".-:") == len(rest) {
-		return []piece{{path, src}}, nil
+		return []piece{{kind: path, text: src}}, nil
 	}
 	var pieces []piece
 	for rest := src; rest != ""; {
 		found := marker.FindStringIndex(rest)
 		if found == nil {
-			return append(pieces, piece{literal, rest}), nil
+			return append(pieces, piece{kind: literal, text: rest}), nil
 		}
 		start, inside := found[0], rest[found[1]:]
 		kind, size, mistake := path, 0, ""
@@ -55,9 +58,9 @@ func split(src string) ([]piece, error) {
 			return nil, fmt.Errorf("character %d: %s", utf8.RuneCountInString(src[:len(src)-len(rest)+start])+1, mistake)
 		}
 		if start > 0 {
-			pieces = append(pieces, piece{literal, rest[:start]})
+			pieces = append(pieces, piece{kind: literal, text: rest[:start]})
 		}
-		pieces, rest = append(pieces, piece{kind, rest[start : found[1]+size]}), inside[size:]
+		pieces, rest = append(pieces, piece{kind: kind, text: rest[start : found[1]+size]}), inside[size:]
 	}
 	return pieces, nil
 }
@@ -145,15 +148,22 @@ func (p piece) compile(funcs Functions, write writer) (Func, error) {
 		at, err := event.ParsePath(name)
 		return func(dst []byte, e *event.Event) ([]byte, error) { return write(dst, e.Get(at)) }, err
 	}
+	if p.kind == foreign {
+		return evaluated(name, p.eval, write), nil
+	}
 	if name == "" {
 		return nil, fmt.Errorf("%q holds no expression", p.text)
 	}
 	program, err := dsl.Compile(name, funcs)
+	return evaluated("{{ "+name+" }}", program.Eval, write), err
+}
+
+func evaluated(name string, eval expr.Evaluator, write writer) Func {
 	return func(dst []byte, e *event.Event) ([]byte, error) {
-		v, err := program.Eval(e)
+		v, err := eval(e)
 		if err != nil {
-			return dst, fmt.Errorf("{{ %s }}: %w", name, err)
+			return dst, fmt.Errorf("%s: %w", name, err)
 		}
 		return write(dst, v)
-	}, err
+	}
 }

@@ -33,7 +33,32 @@ func URL(src string, funcs ...Functions) (Templater, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, fixedHost := newBuilder(funcs), true
+	return newBuilder(funcs).url(src, pieces)
+}
+
+// A Part is a run of a template that another language has parsed.
+type Part struct {
+	// Text is literal text or, if there is a Value, its name in errors.
+	Text string
+	// Value is called concurrently.
+	Value func(*event.Event) (event.Value, error)
+}
+
+// URLOf is [URL] for a template in another language, whose source is src.
+func URLOf(src string, parts []Part) (Templater, error) {
+	var pieces []piece
+	for _, part := range parts {
+		if part.Value != nil {
+			pieces = append(pieces, piece{kind: foreign, text: part.Text, eval: part.Value})
+		} else if part.Text != "" {
+			pieces = append(pieces, piece{kind: literal, text: part.Text})
+		}
+	}
+	return newBuilder(nil).url(src, pieces)
+}
+
+func (b *builder) url(src string, pieces []piece) (_ Templater, err error) {
+	fixedHost := true
 	// The outline's digits can stand in a host, port, path or query.
 	text, starts := outline(pieces, '0')
 	var layout urlLayout

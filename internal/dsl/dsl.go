@@ -29,14 +29,14 @@ func CompileCondition(src string, funcs Functions) (*Program, error) {
 func compile(what, src string, funcs Functions, parse func(*parser) (*expr.Node, error)) (*Program, error) {
 	tokens, err := lex(src)
 	if err != nil {
-		return nil, locate(what, src, err)
+		return nil, Locate(what, src, err)
 	}
 	root, err := parse(&parser{tokens: tokens, funcs: funcs, grammar: sharedGrammar()})
 	if err == nil {
 		err = root.Compile()
 	}
 	if err != nil {
-		return nil, locate(what, src, err)
+		return nil, Locate(what, src, err)
 	}
 	return &Program{root}, nil
 }

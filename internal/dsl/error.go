@@ -27,7 +27,8 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s:%d:%d: %s\n%s", e.what, e.Line, e.Column, e.Cause, e.excerpt)
 }
 
-func locate(what, src string, err error) error {
+// Locate turns an [*expr.Error] in src, which is a condition or whatever else what says, into an [*Error].
+func Locate(what, src string, err error) error {
 	mistake, ok := errors.AsType[*expr.Error](err)
 	if !ok {
 		return err

@@ -55,29 +55,31 @@ func Equal(e *event.Event, a, b event.Value) bool {
 	}
 }
 
-type child struct {
-	key   string
-	value event.Value
+// A Child is a member of an object or, with no key, an element of an array.
+type Child struct {
+	Key   string
+	Value event.Value
 }
 
 func equalChildren(e *event.Event, a, b event.Value) bool {
-	var roomA, roomB [32]child
-	return slices.EqualFunc(comparableChildren(roomA[:0], e, a), comparableChildren(roomB[:0], e, b), func(x, y child) bool {
-		return x.key == y.key && Equal(e, x.value, y.value)
+	var roomA, roomB [32]Child
+	return slices.EqualFunc(SortedChildren(roomA[:0], e, a), SortedChildren(roomB[:0], e, b), func(x, y Child) bool {
+		return x.Key == y.Key && Equal(e, x.Value, y.Value)
 	})
 }
 
-// comparableChildren sorts an object's members, keeping the last of a repeated key.
-func comparableChildren(dst []child, e *event.Event, v event.Value) []child {
+// SortedChildren fills the empty dst with an array's elements, or with an object's
+// members in order of key, keeping the last of a repeated key.
+func SortedChildren(dst []Child, e *event.Event, v event.Value) []Child {
 	for key, value := range e.Children(v) {
-		dst = append(dst, child{key, value})
+		dst = append(dst, Child{key, value})
 	}
 	if v.Kind() == event.Array {
 		return dst
 	}
 	slices.Reverse(dst)
-	slices.SortStableFunc(dst, func(x, y child) int { return strings.Compare(x.key, y.key) })
-	return slices.CompactFunc(dst, func(x, y child) bool { return x.key == y.key })
+	slices.SortStableFunc(dst, func(x, y Child) int { return strings.Compare(x.Key, y.Key) })
+	return slices.CompactFunc(dst, func(x, y Child) bool { return x.Key == y.Key })
 }
 
 // Hash returns a number that [Equal] values share.

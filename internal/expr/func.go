@@ -20,7 +20,7 @@ type Func struct {
 	Effects Effects
 	Role    Role
 	// Build returns the evaluator of a call whose arguments are compiled. It is
-	// the place to prepare constant arguments, and may add to call.Effects.
+	// the place to Prepare constant arguments, and may add to call.Effects.
 	Build func(call *Node) (Evaluator, error)
 }
 
@@ -32,8 +32,9 @@ type Effects uint8
 
 // The effects.
 const (
-	Varies  Effects = 1 << iota // the same arguments may give another result
-	MayFail                     // it may return an error
+	Varies    Effects = 1 << iota // the same arguments may give another result
+	MayFail                       // it may return an error
+	Catchable                     // the language can catch its error, so one from constants waits for an event
 )
 
 // A Role tells an index that a function means exactly what the built-in of that

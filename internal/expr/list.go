@@ -12,9 +12,9 @@ func listFuncs() []*Func {
 		{Name: "list", MaxArgs: Many, Result: event.Array, Build: buildList},
 		{Name: "in", MinArgs: 2, MaxArgs: 2, Result: event.Bool, Role: In, Build: buildIn},
 		Unary("len", event.Number, length),
-		Binary("at", event.Missing, at),
+		Binary("at", event.Missing, At),
 		Binary("split", event.Array, split),
-		Binary("join", event.String, join),
+		Binary("join", event.String, Join),
 		Unary("keys", event.Array, keys),
 		Binary("contains_any", event.Bool, containsAny).as(ContainsAny),
 		Binary("contains_all", event.Bool, containsAll).as(ContainsAll),
@@ -33,7 +33,7 @@ func contains(e *event.Event, whole, part event.Value) bool {
 		return false
 	}
 	if whole.Kind() == event.Object {
-		return at(e, whole, part).Kind() != event.Missing
+		return At(e, whole, part).Kind() != event.Missing
 	}
 	text, okText := TextOf(e, whole)
 	piece, okPiece := TextOf(e, part)
@@ -87,8 +87,8 @@ func length(e *event.Event, v event.Value) event.Value {
 	return event.OfInt(int64(v.Len()))
 }
 
-// at picks an object's member or an array's element, from the end if the index is negative.
-func at(e *event.Event, container, index event.Value) (found event.Value) {
+// At picks an object's member or an array's element, from the end if the index is negative.
+func At(e *event.Event, container, index event.Value) (found event.Value) {
 	if container.Kind() == event.Object {
 		want, ok := TextOf(e, index)
 		for key, value := range e.Children(container) {
@@ -160,7 +160,8 @@ func split(e *event.Event, a, b event.Value) event.Value {
 	})
 }
 
-func join(e *event.Event, list, b event.Value) event.Value {
+// Join writes the elements of a list with b between them. It gives null if that is too long.
+func Join(e *event.Event, list, b event.Value) event.Value {
 	separator, ok := TextOf(e, b)
 	if !ok || list.Kind() != event.Array || int64(list.Len())*int64(len(separator)) > event.MaxSize {
 		return event.OfNull()
@@ -179,7 +180,7 @@ func keys(e *event.Event, object event.Value) event.Value {
 }
 
 func pluck(e *event.Event, list, key event.Value) event.Value {
-	return mapChildren(e, list, event.Array, func(_ string, element event.Value) event.Value { return at(e, element, key) })
+	return mapChildren(e, list, event.Array, func(_ string, element event.Value) event.Value { return At(e, element, key) })
 }
 
 func mapChildren(e *event.Event, v event.Value, want event.Kind, f func(string, event.Value) event.Value) event.Value {

@@ -111,7 +111,9 @@ func (n *Node) compileCall(depth int) (err error) {
 		return nil
 	}
 	value, err := n.Eval(new(event.Event))
-	if err != nil {
+	if err != nil && n.Effects&Catchable != 0 {
+		return nil
+	} else if err != nil {
 		return n.locate(err)
 	}
 	*n = Node{Value: detach(value), Offset: n.Offset}

@@ -9,7 +9,7 @@ import (
 
 func numberFuncs() []*Func {
 	return []*Func{
-		Binary("+", event.Number, add),
+		Binary("+", event.Number, Add),
 		Binary("-", event.Number, subtract),
 		Binary("*", event.Number, multiply),
 		Binary("/", event.Number, divide),
@@ -25,7 +25,7 @@ func numberFuncs() []*Func {
 		rounding("floor", math.Floor),
 		rounding("ceil", math.Ceil),
 		Fixed("round", 1, 2, event.Number, round),
-		reduction("sum", event.OfInt(0), add),
+		reduction("sum", event.OfInt(0), Add),
 		reduction("min", event.OfNull(), extreme(-1)),
 		reduction("max", event.OfNull(), extreme(1)),
 	}
@@ -82,7 +82,8 @@ func Arithmetic(exact func(x, y int64) (int64, bool), approximate func(x, y floa
 }
 
 var (
-	add = Arithmetic(
+	// Add is the operator +.
+	Add = Arithmetic(
 		func(x, y int64) (int64, bool) { return x + y, (x+y > x) == (y > 0) },
 		func(x, y float64) float64 { return x + y })
 	subtract = Arithmetic(

@@ -7,10 +7,10 @@ import (
 	"github.com/tocsin/tocsin/event"
 )
 
-// prepare returns parse, made cheap for one argument of a call. A constant is
+// Prepare returns parse, made cheap for one argument of a call. A constant is
 // parsed now, so that its mistakes are found at load. Text that comes from
 // events is parsed whenever it changes, and makes the call one that may fail.
-func prepare[T any](call *Node, index int, parse func(string) (T, error)) (func(string) (T, error), error) {
+func Prepare[T any](call *Node, index int, parse func(string) (T, error)) (func(string) (T, error), error) {
 	arg := call.Args[index]
 	if arg.IsConstant() {
 		if arg.Kind() != event.String {

@@ -31,7 +31,7 @@ func regexpFuncs() []*Func {
 // patternFunc takes text and a regular expression, and gives otherwise if either is not text.
 func patternFunc(name string, otherwise event.Value, result event.Kind, f func(*regexp.Regexp, string) event.Value) *Func {
 	return &Func{Name: name, MinArgs: 2, MaxArgs: 2, Result: result, Build: func(call *Node) (Evaluator, error) {
-		pattern, err := prepare(call, 1, compilePattern)
+		pattern, err := Prepare(call, 1, CompilePattern)
 		return applyAll(call.Args, func(e *event.Event, args Args) (event.Value, error) {
 			text, ok := TextOf(e, args[0])
 			if !ok || args[1].Kind() != event.String {
@@ -46,7 +46,8 @@ func patternFunc(name string, otherwise event.Value, result event.Kind, f func(*
 	}}
 }
 
-func compilePattern(pattern string) (*regexp.Regexp, error) {
+// CompilePattern compiles a regular expression of limited length.
+func CompilePattern(pattern string) (*regexp.Regexp, error) {
 	if len(pattern) > maxPattern {
 		return nil, fmt.Errorf("the regular expression is %d bytes, over the limit of %d", len(pattern), maxPattern)
 	}

@@ -21,12 +21,12 @@ func textFuncs() []*Func {
 		}),
 		textTest("starts_with", strings.HasPrefix).as(StartsWith),
 		textTest("ends_with", strings.HasSuffix).as(EndsWith),
-		Binary("concat", event.String, concat),
+		Binary("concat", event.String, Concat),
 		Binary("add_or_concat", event.Missing, func(e *event.Event, a, b event.Value) event.Value {
-			if sum := add(e, a, b); !sum.IsNull() || a.Kind() != event.String && b.Kind() != event.String {
+			if sum := Add(e, a, b); !sum.IsNull() || a.Kind() != event.String && b.Kind() != event.String {
 				return sum
 			}
-			return concat(e, a, b)
+			return Concat(e, a, b)
 		}),
 		Fixed("replace", 3, 3, event.String, replace),
 		Fixed("substring", 2, 3, event.String, substring),
@@ -90,7 +90,8 @@ func passesAny(e *event.Event, f func(text, part string) bool, text string, part
 	return false
 }
 
-func concat(e *event.Event, a, b event.Value) event.Value {
+// Concat joins two pieces of text. It gives null if that is too long.
+func Concat(e *event.Event, a, b event.Value) event.Value {
 	left, okLeft := TextOf(e, a)
 	right, okRight := TextOf(e, b)
 	if !okLeft || !okRight || len(left)+len(right) > event.MaxSize {

@@ -10,9 +10,9 @@ import (
 
 // Instants and durations are numbers of seconds, so that arithmetic works on them.
 func timeFuncs() []*Func {
-	now := Fixed("now", 0, 0, event.Number, func(e *event.Event, _ Args) (event.Value, error) { return OfTime(present(e)), nil })
+	now := Fixed("now", 0, 0, event.Number, func(e *event.Event, _ Args) (event.Value, error) { return OfTime(Present(e)), nil })
 	age := instantFunc("age", func(e *event.Event, t time.Time) event.Value {
-		now := present(e)
+		now := Present(e)
 		return seconds(now.Unix()-t.Unix(), int64(now.Nanosecond()-t.Nanosecond()))
 	})
 	now.Effects, age.Effects = Varies, Varies
@@ -48,7 +48,8 @@ func seconds(whole, nanos int64) event.Value {
 	return event.OfFloat(float64(whole) + float64(nanos)/1e9)
 }
 
-func present(e *event.Event) time.Time {
+// Present returns the time that expressions take for now.
+func Present(e *event.Event) time.Time {
 	if e.Received.IsZero() {
 		return time.Now()
 	}
@@ -88,7 +89,7 @@ func calendarFunc(name string, required int, result event.Kind, f func(*event.Ev
 	return &Func{Name: name, MinArgs: required, MaxArgs: required + 1, Result: result, Build: func(call *Node) (_ Evaluator, err error) {
 		zoneOf := func(string) (*time.Location, error) { return time.UTC, nil }
 		if len(call.Args) > required {
-			if zoneOf, err = prepare(call, required, loadZone); err != nil {
+			if zoneOf, err = Prepare(call, required, LoadZone); err != nil {
 				return nil, err
 			}
 		}
@@ -106,7 +107,8 @@ func calendarFunc(name string, required int, result event.Kind, f func(*event.Ev
 	}}
 }
 
-func loadZone(name string) (*time.Location, error) {
+// LoadZone finds a time zone by name.
+func LoadZone(name string) (*time.Location, error) {
 	zone, err := time.LoadLocation(name)
 	if err != nil {
 		return nil, fmt.Errorf("unknown time zone %.60q; write a name such as 'Europe/Paris', and see that tzdata is installed", name)
@@ -115,7 +117,7 @@ func loadZone(name string) (*time.Location, error) {
 }
 
 func buildDuration(call *Node) (Evaluator, error) {
-	parse, err := prepare(call, 0, parseDuration)
+	parse, err := Prepare(call, 0, parseDuration)
 	return applyAll(call.Args, func(_ *event.Event, args Args) (event.Value, error) {
 		if args[0].IsNull() {
 			return event.OfNull(), nil
