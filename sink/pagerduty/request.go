@@ -117,10 +117,12 @@ func details(m service.Message) json.RawMessage {
 		Style: service.Style{Unit: service.JSONBytes},
 		Title: maxSummary, Text: maxDetails / 2, Name: maxName, Value: maxDetails / 4, Fields: 100, Total: maxDetails,
 	}.Arrange(m)
-	object := event.AppendQuoted([]byte(`{"text":`), cmp.Or(m.Text, m.Title))
-	for _, f := range m.Fields {
-		object = append(event.AppendQuoted(append(object, ','), f.Name), ':')
-		object = event.AppendQuoted(object, f.Value)
+	object := append(event.AppendQuoted([]byte(`{"text":`), cmp.Or(m.Text, m.Title)), `,"fields":{`...)
+	for i, f := range m.Fields {
+		if i > 0 {
+			object = append(object, ',')
+		}
+		object = event.AppendQuoted(append(event.AppendQuoted(object, f.Name), ':'), f.Value)
 	}
-	return append(object, '}')
+	return append(object, "}}"...)
 }

@@ -87,7 +87,6 @@ func compose(m service.Message, mentions []entity) payload {
 		tags = append(tags, who.Text)
 		room -= partSize + style.Size(who.Text+who.Text+who.Mentioned.ID+who.Mentioned.Name)
 	}
-	room = max(room, 100)
 	m = service.Layout{
 		Style: style, Title: room / 20, Text: room * 3 / 4, Name: 250, Value: 2000, Fields: maxFields, Total: room,
 	}.Arrange(m.Labelled())

@@ -78,6 +78,9 @@ func parseMentions(list []Mention) ([]entity, error) {
 		if strings.ContainsFunc(who.ID+name, func(r rune) bool { return r == '<' || r == '>' || !unicode.IsPrint(r) }) {
 			errs = append(errs, check.Fieldf(fmt.Sprintf("mentions[%d]", i), "cannot hold <, > or a control character"))
 		}
+		if strings.ContainsFunc(who.ID, func(r rune) bool { return r == ' ' || r > unicode.MaxASCII }) {
+			errs = append(errs, check.Fieldf(fmt.Sprintf("mentions[%d].id", i), "must be a user principal name or an object ID"))
+		}
 		entities = append(entities, entity{Type: "mention", Text: "<at>" + name + "</at>", Mentioned: person{ID: who.ID, Name: name}})
 	}
 	return entities, errors.Join(errs...)
