@@ -1,6 +1,7 @@
 package alerting
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,8 +83,10 @@ func (e *Engine) feedOf(name string) feed {
 // hold works a post for as long as ctx lasts, one shift for each time that it gets the lease.
 func (e *Engine) hold(ctx context.Context, p post) error {
 	for {
-		lease, until, err := e.acquire(ctx, p.lease)
-		if err != nil {
+		lease, until, err := e.acquire(ctx, p)
+		if source.IsFatal(err) {
+			return err
+		} else if err != nil {
 			return nil //nolint:nilerr // ctx ended with nothing under way
 		}
 		if err := newShift(ctx, e, p, lease, until).run(ctx); !errors.Is(err, store.ErrFenced) {
@@ -95,16 +98,22 @@ func (e *Engine) hold(ctx context.Context, p post) error {
 }
 
 // acquire waits for a lease, and returns the time until which it is surely good.
-func (e *Engine) acquire(ctx context.Context, name string) (lease store.Lease, until time.Time, err error) {
-	standingBy := false
+func (e *Engine) acquire(ctx context.Context, p post) (lease store.Lease, until time.Time, err error) {
+	name, standingBy := p.lease, false
 	err = backoff.Policy{First: 50 * time.Millisecond, Max: time.Second}.Retry(ctx, func() (err error) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		until = time.Now().Add(leaseTime)
 		lease, err = e.cfg.Store.Acquire(ctx, store.Lease{Name: name, Holder: e.cfg.Instance}, leaseTime)
-		return err
+		if err != nil {
+			return cmp.Or(e.listen(ctx, p), err)
+		}
+		return nil
 	}, func(err error) bool {
+		if source.IsFatal(err) {
+			return false
+		}
 		if !errors.Is(err, store.ErrHeld) {
 			return e.retryingStore(err)
 		}
@@ -118,6 +127,19 @@ func (e *Engine) acquire(ctx context.Context, name string) (lease store.Lease, u
 		e.log.Info("taking over", "lease", name)
 	}
 	return lease, until, err
+}
+
+// listen has the post's listeners tell senders that it is not being worked. Were they
+// to listen from the start, a sender that waits for the port would be turned away.
+func (e *Engine) listen(ctx context.Context, p post) error {
+	for _, f := range p.feeds {
+		if l, ok := f.source.(source.Listener); ok {
+			if err := l.Listen(ctx, e.log.With("source", f.name)); err != nil {
+				return source.Fatal(fmt.Errorf("source %s: %w", f.name, err))
+			}
+		}
+	}
+	return nil
 }
 
 // retryingStore logs an error of the Store, and reports whether to try again.

@@ -13,7 +13,7 @@ import (
 )
 
 // A Source hands out messages and learns what became of each.
-// It may also be an [Opener], a [Describer] or an [io.Closer].
+// It may also be an [Opener], a [Listener], a [Describer], a [Shadower] or an [io.Closer].
 type Source interface {
 	// Read waits for at least one message, puts up to len(dst) in dst and returns
 	// how many. It returns promptly once ctx is done. One goroutine calls it,
@@ -65,6 +65,14 @@ type Opener interface {
 	// standing by: every earlier message that was not settled is then due again.
 	// Its context lasts for as long as the engine goes on reading.
 	Open(ctx context.Context, state State) error
+}
+
+// A Listener is a source that senders connect to.
+type Listener interface {
+	// Listen is called, perhaps many times, while the engine stands by or waits for
+	// its store. The source should answer, and turn senders away until it is opened.
+	// An error stops the engine.
+	Listen(ctx context.Context, log *slog.Logger) error
 }
 
 // State is what the engine lends to a source.

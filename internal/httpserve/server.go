@@ -56,26 +56,34 @@ func New(cfg Config, handler Handler) (*Server, error) {
 // Open lets requests reach the handler until reading ends, after which they get
 // 503 until the next Open. The first call listens. Its errors are [source.Fatal].
 func (s *Server) Open(reading context.Context, log *slog.Logger) error {
+	s.reading.Store(&reading)
+	err := s.Listen(reading, log)
+	if err != nil {
+		s.reading.Store(nil)
+	}
+	return err
+}
+
+// Listen binds the address, if that is not done yet. Requests get 503 until Open.
+func (s *Server) Listen(ctx context.Context, log *slog.Logger) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed.Load() {
 		return source.Fatal(source.ErrClosed)
 	}
-	s.reading.Store(&reading)
 	if s.site == nil || s.listener != nil {
 		return nil
 	}
-	l, err := s.cfg.Pool.join(reading, s, log)
+	l, err := s.cfg.Pool.join(ctx, s, log)
 	if err != nil {
-		s.reading.Store(nil)
 		return source.Fatal(err)
 	}
 	s.listener = l
 	// The path is left out, since some senders can keep a secret nowhere else.
 	address := l.socket.Addr().String()
-	log.InfoContext(reading, "listening", "address", address, "tls", s.tls != nil)
+	log.InfoContext(ctx, "listening", "address", address, "tls", s.tls != nil)
 	if !l.isLoopback() && !s.cfg.Authenticates && s.cfg.TLS.ClientCAFile == "" {
-		log.WarnContext(reading, "listening beyond loopback with no authentication; anyone who can reach the address can send events", "address", address)
+		log.WarnContext(ctx, "listening beyond loopback with no authentication; anyone who can reach the address can send events", "address", address)
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ type Source struct {
 	repeats singleflight.Group // requests under way, by requestID
 }
 
-// New returns a Source. It does not listen until the engine opens it.
+// New returns a Source. It does not listen until the engine runs.
 func New(cfg Config) (*Source, error) {
 	s := &Source{push: source.NewPush(), methods: cfg.methods(), headers: slices.Clone(cfg.Headers)}
 	var serverErr, guardErr error
@@ -42,6 +42,11 @@ func New(cfg Config) (*Source, error) {
 	return s, nil
 }
 
+// Listen implements [source.Listener]. Requests get 503 until Open.
+func (s *Source) Listen(ctx context.Context, log *slog.Logger) error {
+	return s.server.Listen(ctx, log)
+}
+
 // Open implements [source.Opener]. It starts listening, and an address that is
 // in use is [source.Fatal]. Once ctx ends, requests get 503 until the next Open.
 func (s *Source) Open(ctx context.Context, state source.State) error {
@@ -49,7 +54,7 @@ func (s *Source) Open(ctx context.Context, state source.State) error {
 }
 
 // Addr returns the address that s listens on, with the port that the system
-// chose for port 0. It is nil before Open, after Close and with no listener.
+// chose for port 0. It is nil before it listens, after Close and with no listener.
 func (s *Source) Addr() net.Addr { return s.server.Addr() }
 
 // Ready reports whether the engine is reading s. While it is not, requests get 503.
