@@ -49,7 +49,7 @@ func TestArrangeCountsWhatItLeavesOut(t *testing.T) {
 }
 
 func TestFitKeepsAMarkedPrefix(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	st.Check(t, func(t *rapid.T) {
 		style := service.Style{Escape: service.BreakLinks, Unit: service.JSONBytes}
 		text, limit := st.HostileText().Draw(t, "text"), rapid.IntRange(3, 300).Draw(t, "limit")
 		whole, got := style.Fit(text, 1<<30), style.Fit(text, limit)

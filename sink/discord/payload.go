@@ -51,10 +51,11 @@ type composer struct {
 }
 
 func (c composer) compose(m service.Message) payload {
+	notified := c.mentions
 	if m = m.Labelled(); m.Resolved {
-		c.mentions = nobody()
+		notified = nobody()
 	}
-	p := payload{Content: c.mentions.markup, Username: c.username, AllowedMentions: c.mentions.allowed}
+	p := payload{Content: notified.markup, Username: c.username, AllowedMentions: notified.allowed}
 	verbatim := service.Style{Unit: service.Characters}
 	if c.forum {
 		p.ThreadName = strings.ReplaceAll(verbatim.Fit(cmp.Or(m.Title, m.Text), maxThreadName), "\n", " ")

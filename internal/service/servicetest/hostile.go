@@ -2,8 +2,10 @@ package servicetest
 
 import (
 	"encoding/json"
+	"flag"
 	"strconv"
 	"strings"
+	"testing"
 
 	"pgregory.net/rapid"
 
@@ -27,6 +29,17 @@ func Event(data string) sink.Notification {
 	n := Text(data)
 	n.ContentType = ""
 	return n
+}
+
+// Check is [rapid.Check] with a fixed seed, unless -rapid.seed gives another.
+func Check(t *testing.T, property func(*rapid.T)) {
+	t.Helper()
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		if err := seed.Set("1"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	rapid.Check(t, property)
 }
 
 // HostileText draws up to some hundred kilobytes of every service's markup, and of awkward characters.

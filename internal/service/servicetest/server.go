@@ -17,7 +17,7 @@ import (
 )
 
 // Secret is what a sink under test must put in its URL or body, and never show.
-const Secret = "swordfishswordfishswordfishsword" //nolint:gosec // planted, to be looked for
+const Secret = "swordfishswordfishswordfishsword"
 
 // A Reply is what a server answers.
 type Reply struct {

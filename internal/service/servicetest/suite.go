@@ -115,7 +115,7 @@ func (svc Service) fixture(t *testing.T) sinktest.Fixture {
 }
 
 func keepsTheRules(t *testing.T, s Session) {
-	rapid.Check(t, func(t *rapid.T) {
+	Check(t, func(t *rapid.T) {
 		if err := s.Send(t.Context(), hostileNotification(t)); err != nil {
 			t.Fatal(err)
 		}
