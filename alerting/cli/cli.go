@@ -1,4 +1,4 @@
-// Package cli is the command line of a runner: run, check, try, convert and dead.
+// Package cli is the command line of a runner: run, check, try, convert, dead and silence.
 //
 // It works from a [config.Registry], so a program that adds its own drivers has
 // the same commands for them.
@@ -35,7 +35,7 @@ func Main(registry *config.Registry, more ...*cobra.Command) int {
 		SilenceErrors:    true,
 		SilenceUsage:     true,
 	}
-	for _, command := range []func(*config.Registry) *cobra.Command{runCommand, checkCommand, tryCommand, convertCommand, deadCommand} {
+	for _, command := range []func(*config.Registry) *cobra.Command{runCommand, checkCommand, tryCommand, convertCommand, deadCommand, silenceCommand} {
 		root.AddCommand(command(registry))
 	}
 	root.AddCommand(more...)

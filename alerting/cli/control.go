@@ -32,7 +32,7 @@ type (
 // longestRequest is more than the IDs that a command line can hold.
 const longestRequest = 16 << 20
 
-// serveControl lets dead commands use d until stop is called, which waits for them.
+// serveControl lets commands use d until stop is called, which waits for them.
 func serveControl(dataDir, instance string, d *desk) (stop func(), err error) {
 	listener, path, err := listenAs(dataDir, instance)
 	if err != nil {

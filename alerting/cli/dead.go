@@ -4,16 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tocsin/tocsin/alerting/config"
-	"github.com/tocsin/tocsin/alerting/dead"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/internal/document"
@@ -71,7 +68,7 @@ func verbCommand(registry *config.Registry, verb, short string) *cobra.Command {
 	}
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		files, err := takeIDs(f, args)
+		files, err := takeIDs(&f.IDs, "dead letter", args)
 		switch {
 		case err != nil:
 			return misuse{err}
@@ -80,30 +77,20 @@ func verbCommand(registry *config.Registry, verb, short string) *cobra.Command {
 		case f.NewerThan != 0 && f.OlderThan >= f.NewerThan:
 			return misuse{fmt.Errorf("nothing is both older than %v and newer than %v", f.OlderThan, f.NewerThan)}
 		}
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-		defer stop()
-		h, err := reach(ctx, loader, files)
-		if err != nil {
-			return err
-		}
-		err = h.handle(ctx, req, cmd.OutOrStdout(), cmd.ErrOrStderr())
-		if closeErr := h.Close(); err == nil {
-			err = closeErr
-		}
-		return err
+		return submit(cmd, loader, files, req)
 	}
 	return cmd
 }
 
-// takeIDs puts the arguments that are IDs in f, and returns the rest.
-func takeIDs(f *dead.Filter, args []string) (files []string, err error) {
+// takeIDs puts the arguments that are IDs in ids, and returns the rest.
+func takeIDs(ids *[]store.ID, of string, args []string) (files []string, err error) {
 	for _, arg := range args {
 		if id, err := store.ParseID(arg); err == nil {
-			f.IDs = append(f.IDs, id)
+			*ids = append(*ids, id)
 		} else if _, err := os.Stat(arg); err == nil {
 			files = append(files, arg)
 		} else {
-			return nil, fmt.Errorf("%q is neither a file nor a dead letter's ID, which is 32 hexadecimal digits", arg)
+			return nil, fmt.Errorf("%q is neither a file nor a %s's ID, which is 32 hexadecimal digits", arg, of)
 		}
 	}
 	return files, nil

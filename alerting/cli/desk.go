@@ -15,12 +15,13 @@ import (
 	"github.com/tocsin/tocsin/internal/check"
 )
 
-// A request is one dead command, checked and ready to be handled anywhere.
+// A request is one dead or silence command, checked and ready to be handled anywhere.
 type request struct {
-	Verb   string
-	Filter dead.Filter
-	Replay dead.Options
-	JSON   bool
+	Verb    string
+	Filter  dead.Filter
+	Replay  dead.Options
+	JSON    bool
+	Silence *silenceRequest `json:",omitempty"`
 }
 
 // A handler is a desk, or the socket of a runner that has one.
@@ -30,7 +31,7 @@ type handler interface {
 	io.Closer
 }
 
-// A desk carries out dead commands on a store: in the runner if that is up, and
+// A desk carries out requests on a store: in the runner if that is up, and
 // otherwise in the command's own process.
 type desk struct {
 	store store.Store
@@ -60,6 +61,9 @@ func storeNameOf(job *config.Job) string {
 }
 
 func (d *desk) handle(ctx context.Context, req request, out, notes io.Writer) error {
+	if req.Silence != nil {
+		return d.handleSilence(ctx, req, out, notes)
+	}
 	if err := d.checkIDs(ctx, req.Filter.IDs); err != nil {
 		return err
 	}

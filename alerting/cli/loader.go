@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +20,7 @@ type loader struct {
 // newLoader gives every command the same flags, so that one can be swapped for
 // another in a command line.
 func newLoader(registry *config.Registry, cmd *cobra.Command) *loader {
-	l := &loader{registry: registry}
+	l := &loader{registry: registry, opts: config.Options{Labels: map[string]string{}}}
 	flags := cmd.Flags()
 	flags.StringVar(&l.opts.DataDir, "data-dir", config.DefaultDataDir,
 		"`directory` that holds the embedded store and names this runner")
@@ -27,7 +30,22 @@ func newLoader(registry *config.Registry, cmd *cobra.Command) *loader {
 		"`prefix` of the PREFIX.KEY.KEY variables that override a history-processor file")
 	flags.StringSliceVar(&l.opts.AllowHosts, "allow-host", nil,
 		"private `host` or CIDR range that an event may choose to send to; may be repeated")
+	flags.StringVar(&l.opts.Listen, "listen", "",
+		"`address` for the job's listener, in place of its own, such as 0.0.0.0:8088")
+	flags.Func("label", "`key=value` of this runner, for a job's selector; may be repeated", l.addLabel)
 	return l
+}
+
+func (l *loader) addLabel(text string) error {
+	key, value, ok := strings.Cut(text, "=")
+	if !ok || key == "" {
+		return errors.New("must be key=value")
+	}
+	if earlier, given := l.opts.Labels[key]; given && earlier != value {
+		return fmt.Errorf("%s is already %q", key, earlier)
+	}
+	l.opts.Labels[key] = value
+	return nil
 }
 
 func (l *loader) options(files []string) config.Options {

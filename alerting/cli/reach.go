@@ -1,16 +1,33 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
 
 	"github.com/tocsin/tocsin/alerting/config"
 )
 
-// reach returns what can handle a dead command: a runner on the store that the
+// submit has req carried out on the store that the command line means.
+func submit(cmd *cobra.Command, l *loader, files []string, req request) error {
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	h, err := reach(ctx, l, files)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(h.handle(ctx, req, cmd.OutOrStdout(), cmd.ErrOrStderr()), h.Close())
+}
+
+// reach returns what can handle a request: a runner on the store that the
 // command line means, or else that store itself.
 func reach(ctx context.Context, l *loader, files []string) (handler, error) {
 	runners, unreached := findRunners(ctx, l.opts.DataDir)

@@ -83,7 +83,7 @@ func run(ctx context.Context, job *config.Job, dataDir string, log *slog.Logger)
 		log.Info("sending", "sink", to.Name, "to", to.Description)
 	}
 	if stop, err := serveControl(dataDir, name, d); err != nil {
-		log.Warn("there is no control socket, so the dead commands cannot reach this runner; give it a writable --data-dir", "cause", err)
+		log.Warn("there is no control socket, so the dead and silence commands cannot reach this runner; give it a writable --data-dir", "cause", err)
 	} else {
 		defer stop()
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -44,6 +45,9 @@ func tryCommand(registry *config.Registry) *cobra.Command {
 		if err := eachEvent(cmd.Context(), events, t.try); err != nil {
 			return err
 		}
+		if _, err := t.print("what is still held at the end", t.rehearsal.End()); err != nil {
+			return err
+		}
 		if t.outcomes == 0 {
 			cmd.PrintErrf("no rule matches: %s holds %s\n", events, count(t.events, "event"))
 		}
@@ -58,18 +62,31 @@ func tryCommand(registry *config.Registry) *cobra.Command {
 type trier struct {
 	cmd       *cobra.Command
 	rehearsal *alerting.Rehearsal
-	// streams are those to put each event in. The empty name is all of them.
+	// streams are those to put each event in.
 	streams []string
+	derived map[string]bool
 
 	events, outcomes, unreadable int
 }
 
 func newTrier(cmd *cobra.Command, job *config.Job, from string, ignoreExpiry bool) (*trier, error) {
-	t := &trier{cmd: cmd, streams: []string{""}}
+	sources := slices.Sorted(maps.Keys(job.Config.Sources))
 	if from != "" {
-		if t.streams = job.SourcesNamed(from); t.streams == nil {
+		if sources = job.SourcesNamed(from); sources == nil {
 			return nil, fmt.Errorf("--from: no rule reads a source or stream named %q", from)
 		}
+	}
+	t := &trier{cmd: cmd, derived: map[string]bool{}}
+	for _, s := range job.Config.Streams {
+		t.derived[s.Name] = true
+	}
+	for _, name := range sources {
+		if stream := job.StreamOf(name); !slices.Contains(t.streams, stream) {
+			t.streams = append(t.streams, stream)
+		}
+	}
+	if t.streams == nil { // so that unreadable events are still told of
+		t.streams = []string{""}
 	}
 	cfg := job.Config
 	cfg.Store, cfg.Logger = memory.New(), slog.New(slog.DiscardHandler)
@@ -90,25 +107,51 @@ func newTrier(cmd *cobra.Command, job *config.Job, from string, ignoreExpiry boo
 func (t *trier) try(number int, m source.Message) error {
 	t.events++
 	for _, m.Stream = range t.streams {
-		for _, trial := range t.rehearsal.Try(m) {
-			t.outcomes++
-			switch {
-			case trial.Err != nil && trial.Rule == "":
-				t.cmd.PrintErrf("event %d would be a dead letter: %v\n", number, trial.Err)
-				t.unreadable++
-				return nil
-			case trial.Err != nil:
-				t.cmd.PrintErrf("event %d would be a dead letter of rule %s: %v\n", number, trial.Rule, trial.Err)
-			case trial.Withheld == "expired":
-				t.cmd.PrintErrf("event %d has expired for rule %s; --ignore-expiry shows what it would have sent\n", number, trial.Rule)
-			case trial.Withheld != "":
-				t.cmd.PrintErrf("event %d is held back: %s\n", number, trial.Withheld)
-			default:
-				if err := writeJSONLine(t.cmd.OutOrStdout(), lineOf(trial)); err != nil {
-					return err
-				}
-			}
+		if readable, err := t.print(fmt.Sprint("event ", number), t.rehearsal.Try(m)); !readable || err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (t *trier) print(subject string, trials []alerting.Trial) (readable bool, err error) {
+	for _, trial := range trials {
+		t.outcomes++
+		switch {
+		case trial.Err != nil && trial.Rule == "":
+			t.cmd.PrintErrf("%s would be a dead letter: %v\n", subject, trial.Err)
+			t.unreadable++
+			return false, nil
+		case trial.Err != nil && trial.To == "" && t.derived[trial.Rule]: // the error names the stream
+			t.cmd.PrintErrf("%s would be a dead letter: %v\n", subject, trial.Err)
+		case trial.Err != nil:
+			t.cmd.PrintErrf("%s would be a dead letter of rule %s: %v\n", subject, trial.Rule, trial.Err)
+		case trial.Withheld != "":
+			t.cmd.PrintErrln(subject, whyWithheld(trial))
+		default:
+			if err := writeJSONLine(t.cmd.OutOrStdout(), lineOf(trial)); err != nil {
+				return true, err
+			}
+		}
+	}
+	return true, nil
+}
+
+func whyWithheld(trial alerting.Trial) string {
+	var forRule string
+	if trial.Rule != "" {
+		forRule = " for rule " + trial.Rule
+	}
+	switch trial.Withheld {
+	case "expired":
+		return "has expired" + forRule + "; --ignore-expiry shows what it would have sent"
+	case "duplicate":
+		return "is dropped as a duplicate" + forRule
+	case "throttled":
+		return "is throttled" + forRule + ", and counted in a later notification"
+	case "digested":
+		return "joins a digest" + forRule
+	default:
+		return "is " + trial.Withheld + forRule
+	}
 }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -43,6 +42,7 @@ func newBuilder(r *Registry, opts Options) *builder {
 				Limits:  map[string]alerting.Limits{},
 			},
 			streams: map[string]string{},
+			into:    map[string]string{},
 		},
 		compiler:    newCompiler(r.Functions),
 		sinkEntries: map[string]sinkEntry{},
@@ -59,7 +59,7 @@ func (b *builder) build(doc *document.Node) {
 	var spec jobSpec
 	b.report(document.Decode(doc, &spec))
 	cfg := &b.job.Config
-	cfg.Capacity, cfg.DrainTimeout = spec.Capacity, spec.DrainTimeout
+	cfg.Capacity, cfg.DrainTimeout, cfg.Functions = spec.Capacity, spec.DrainTimeout, b.Functions
 
 	var limits, rules []*document.Node
 	for _, entry := range doc.Get("sinks").All() {
@@ -74,18 +74,27 @@ func (b *builder) build(doc *document.Node) {
 			cfg.Rules, rules = append(cfg.Rules, b.rule(rule)), append(rules, node)
 		}
 	}
-	unread := b.addSources(doc.Get("sources"), spec.Rules)
+	silences := b.addSilences(&spec, doc.Get("silences"))
+	wanted := demandOf(&spec, doc)
+	b.addSources(doc.Get("sources"), wanted)
+	streams := b.addStreams(&spec, doc, wanted)
 	b.chooseStore(spec.Store, namespaceOf(doc))
 
-	// The engine counts only the rules that it was given, and has limits in a map of their own.
-	asEngineSeesIt := doc.With(document.NewList(written.Place, "rules", rules...), document.NewMap(doc.Place, "limits", limits...))
+	// The engine counts only what it was given, and has streams in a list and limits in a map of their own.
+	asEngineSeesIt := doc.With(
+		document.NewList(written.Place, "rules", rules...),
+		document.NewList(doc.Place, "streams", streams...),
+		document.NewList(doc.Place, "silences", silences...),
+		document.NewMap(doc.Place, "limits", limits...),
+	)
 	routes, err := dryRun(*cfg)
 	b.report(asEngineSeesIt.Locate(err))
 	b.job.Routes = routes
 	b.describeRoutes(routes, rules)
-	for _, name := range unread {
-		delete(cfg.Sources, name)
-	}
+
+	// Reading a source that no rule wants would acknowledge its events, and so lose them.
+	maps.DeleteFunc(cfg.Sources, func(name string, _ source.Source) bool { return !wanted[name] })
+	cfg.Streams = slices.DeleteFunc(cfg.Streams, func(s alerting.Stream) bool { return !wanted[s.Name] })
 }
 
 // dryRun returns what an engine makes of cfg.
@@ -97,38 +106,6 @@ func dryRun(cfg alerting.Config) ([]alerting.Route, error) {
 		return nil, err
 	}
 	return engine.Routes(), nil
-}
-
-// addSources returns those that must not be opened: reading a source that no
-// rule wants would acknowledge its events, and so lose them.
-func (b *builder) addSources(entries *document.Node, rules []ruleSpec) (unread []string) {
-	named, read := map[string]bool{}, map[string]bool{}
-	for i := range rules {
-		named[rules[i].From] = true
-		read[rules[i].From] = read[rules[i].From] || rules[i].enabled()
-	}
-	for _, entry := range entries.All() {
-		name := entry.Key
-		b.job.Config.Sources[name] = standIn{}
-		if !read[name] {
-			unread = append(unread, name)
-		}
-		if !named[name] {
-			b.warn(fmt.Sprintf("%s: no rule reads the source %q, so it is not opened", entry.Position(), name))
-		}
-		d, settings, err := b.sources.pick(entry, "source")
-		if b.report(err); err != nil || named[name] && !read[name] {
-			continue
-		}
-		if read[name] {
-			b.job.streams[name] = settings.Get("stream").Value()
-			b.job.Reads = append(b.job.Reads, Endpoint{Name: name, Description: describe(settings)})
-		}
-		if made, ok := construct(b, d, settings); ok {
-			b.job.Config.Sources[name] = made
-		}
-	}
-	return unread
 }
 
 func (b *builder) addSink(entry *document.Node) {
@@ -145,7 +122,7 @@ func (b *builder) addSink(entry *document.Node) {
 	}
 	b.sinkEntries[name] = sinkEntry{
 		description: describe(settings),
-		lacksURL:    d.accepts("url") && settings.Get("url").Value() == "",
+		lacksURL:    d.accepts("method") && d.accepts("url") && settings.Get("url").Value() == "",
 		speaksHTTP:  d.accepts("method"),
 	}
 	if d.accepts("allow_hosts") {

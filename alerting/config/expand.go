@@ -9,8 +9,8 @@ import (
 )
 
 var (
-	// reference matches $${, ${NAME}, ${NAME:-default}, and a ${ that starts none of them.
-	reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_][\w.]*)(:-(?:[^}$]|\$+[^{}$])*\$*)?\})?`)
+	// reference matches $${, Bloblang's ${!, ${NAME}, ${NAME:-default}, and any other ${.
+	reference = regexp.MustCompile(`\$\$\{|\$\{!|\$\{(?:([A-Za-z_][\w.]*)(:-(?:[^}$]|\$+[^{}$])*\$*)?\})?`)
 	errUnset  = errors.New("is not set")
 )
 
@@ -36,6 +36,7 @@ func expand(n *document.Node, environ []string) (*document.Node, error) {
 			switch {
 			case written == "$${":
 				return "${"
+			case written == "${!":
 			case name == "":
 				errs = append(errs, text.Errorf("write a variable as ${NAME} or ${NAME:-default}, and a plain ${ as $${"))
 			case value == "" && hasFallback:

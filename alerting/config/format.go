@@ -20,7 +20,32 @@ type Format struct {
 	// Translate is given all of a job's files in this format at once. When the job
 	// has no file at all it is given none, and may make one out of variables.
 	// It returns as much as it can even with an error, so that later checks run too.
-	Translate func(files []*document.Node, vars []document.Variable) (Translation, error)
+	Translate func(Input) (Translation, error)
+}
+
+// An Input is what a [Format] translates.
+type Input struct {
+	Files []*document.Node
+	// Variables are those named <PREFIX>.<path>.
+	Variables []document.Variable
+	// Labels are [Options.Labels].
+	Labels map[string]string
+
+	environ []string
+}
+
+// Expand returns n with each ${NAME} replaced. It is for a setting that steers the
+// translation: any other keeps its variables, so that a converted file does too.
+func (in Input) Expand(n *document.Node) (*document.Node, error) {
+	expanded, err := expand(n, in.environ)
+	var errs []error
+	for _, mistake := range check.Split(err) {
+		if e, ok := errors.AsType[*Error](mistake); ok {
+			e.Err = errors.New(e.Err.Error()) // no longer errUnset, which Convert forgives
+		}
+		errs = append(errs, mistake)
+	}
+	return expanded, errors.Join(errs...)
 }
 
 // A Translation is what a [Format] makes of its input.
@@ -73,7 +98,7 @@ func (r *Registry) read(opts Options) (job *document.Node, warnings []string, er
 		if len(foreign[i]) == 0 && len(opts.Files) > 0 {
 			continue
 		}
-		t, err := format.Translate(foreign[i], vars)
+		t, err := format.Translate(Input{Files: foreign[i], Variables: vars, Labels: opts.Labels, environ: opts.Environ})
 		errs, warnings = append(errs, err), append(warnings, t.Warnings...)
 		if t.Native != nil {
 			errs = append(errs, m.add(t.Native, true))

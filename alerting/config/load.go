@@ -26,6 +26,11 @@ type Options struct {
 	EnvPrefix string
 	// AllowHosts are private hosts and CIDR ranges that an event may choose to send to.
 	AllowHosts []string
+	// Listen, if set, is the address of the job's listener, of which it must have one.
+	Listen string
+	// Labels describe this runner, for the formats whose jobs select where they run.
+	// With none, every job runs.
+	Labels map[string]string
 	// Store, if set, takes the place of the files' choice: "memory", "bolt:PATH",
 	// or a URL whose scheme was given to [AddStoreURL].
 	Store string
@@ -58,8 +63,13 @@ type Job struct {
 
 	// streams holds the stream that each source reads at its server, by source.
 	streams map[string]string
-	store   storeChoice
+	// into holds the stream that a source's events go into, where that is not its own.
+	into  map[string]string
+	store storeChoice
 }
+
+// StreamOf returns the name of the stream that a source's events enter.
+func (j *Job) StreamOf(source string) string { return cmp.Or(j.into[source], source) }
 
 // SourcesNamed returns, in order, the job's sources that have the name or that
 // read a stream of that name at their server.
@@ -87,6 +97,7 @@ func (r *Registry) Load(opts Options) (*Job, error) {
 // [Options.Store] or [Options.DataDir] names. It reads no file or variable.
 func (r *Registry) LoadStore(opts Options) (*Job, error) {
 	b := newBuilder(r, opts)
+	b.job.Config.Functions = r.Functions
 	b.chooseStore(nil, namespace{})
 	if err := document.Join(b.mistakes...); err != nil {
 		return nil, err

@@ -16,33 +16,90 @@ type (
 		Sources      map[string]*document.Node `yaml:"sources"`
 		Sinks        map[string]*document.Node `yaml:"sinks"`
 		Store        *document.Node            `yaml:"store"`
+		Streams      map[string]streamSpec     `yaml:"streams"`
+		Silences     []silenceSpec             `yaml:"silences"`
 		Rules        []ruleSpec                `yaml:"rules"`
 		Capacity     alerting.Capacity         `yaml:"capacity"`
 		DrainTimeout time.Duration             `yaml:"drain_timeout"`
 	}
 
+	streamSpec struct {
+		From  string                       `yaml:"from"`
+		Steps []document.Located[stepSpec] `yaml:"steps"`
+	}
+
+	stepSpec struct {
+		Filter   text           `yaml:"filter"`
+		Map      *document.Node `yaml:"map"`
+		Bloblang text           `yaml:"bloblang"`
+		Dedupe   *dedupeSpec    `yaml:"dedupe"`
+	}
+
 	ruleSpec struct {
-		Name    string                          `yaml:"name"`
-		Enabled document.Located[bool]          `yaml:"enabled"`
-		From    string                          `yaml:"from"`
-		When    text                            `yaml:"when"`
-		Expire  document.Located[expiry.Config] `yaml:"expire"`
-		Send    []document.Located[actionSpec]  `yaml:"send"`
+		Name     string                          `yaml:"name"`
+		Enabled  document.Located[bool]          `yaml:"enabled"`
+		From     string                          `yaml:"from"`
+		When     text                            `yaml:"when"`
+		Expire   document.Located[expiry.Config] `yaml:"expire"`
+		Dedupe   *dedupeSpec                     `yaml:"dedupe"`
+		Throttle *throttleSpec                   `yaml:"throttle"`
+		Digest   *digestSpec                     `yaml:"digest"`
+		Resolve  *resolveSpec                    `yaml:"resolve"`
+		Send     []document.Located[actionSpec]  `yaml:"send"`
+	}
+
+	keySpec struct {
+		Syntax syntax   `yaml:"syntax"`
+		Key    keyParts `yaml:"key"`
+	}
+
+	dedupeSpec struct {
+		Keyed keySpec       `yaml:",inline"`
+		For   time.Duration `yaml:"for"`
+	}
+
+	throttleSpec struct {
+		Keyed keySpec       `yaml:",inline"`
+		Limit int           `yaml:"limit"`
+		Per   time.Duration `yaml:"per"`
+	}
+
+	digestSpec struct {
+		Keyed   keySpec       `yaml:",inline"`
+		For     time.Duration `yaml:"for"`
+		Samples int           `yaml:"samples"`
+		Max     int           `yaml:"max"`
+	}
+
+	resolveSpec struct {
+		Keyed  keySpec       `yaml:",inline"`
+		When   text          `yaml:"when"`
+		Within time.Duration `yaml:"within"`
+	}
+
+	silenceSpec struct {
+		Rule  string    `yaml:"rule"`
+		When  text      `yaml:"when"`
+		From  time.Time `yaml:"from"`
+		Until time.Time `yaml:"until"`
 	}
 
 	actionSpec struct {
-		Name    string          `yaml:"name"`
-		To      string          `yaml:"to"`
-		Method  string          `yaml:"method"`
-		URL     text            `yaml:"url"`
-		Args    map[string]text `yaml:"args"`
-		Headers map[string]text `yaml:"headers"`
-		Body    *document.Node  `yaml:"body"`
-		OrderBy text            `yaml:"order_by"`
-		Retry   alerting.Retry  `yaml:"retry"`
+		Name         string          `yaml:"name"`
+		To           string          `yaml:"to"`
+		Syntax       syntax          `yaml:"syntax"`
+		Method       string          `yaml:"method"`
+		URL          text            `yaml:"url"`
+		Args         map[string]text `yaml:"args"`
+		Headers      map[string]text `yaml:"headers"`
+		Body         *document.Node  `yaml:"body"`
+		ResolvedBody *document.Node  `yaml:"resolved_body"`
+		OrderBy      keyParts        `yaml:"order_by"`
+		Retry        alerting.Retry  `yaml:"retry"`
 	}
 
-	text = document.Located[string]
+	text     = document.Located[string]
+	keyParts = document.Located[[]string]
 )
 
 // nativeKeys mark a file as native. Any one will do, since a job may be spread

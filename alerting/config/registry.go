@@ -37,8 +37,17 @@ func AddSource[C any, S source.Source](r *Registry, name string, construct func(
 	add(&r.sources, name, func(cfg C) (source.Source, error) { return construct(cfg) })
 }
 
+// AddListener is [AddSource] for a source that listens. [Options.Listen] sets its key address.
+func AddListener[C any, S source.Source](r *Registry, name string, construct func(C) (S, error)) {
+	AddSource(r, name, construct)
+	d := r.sources[name]
+	d.listens = true
+	r.sources[name] = d
+}
+
 // AddSink is [AddSource] for a sink. If C has the key allow_hosts, it receives
-// [Options.AllowHosts]. If it has the key url, the sink or each action must set one.
+// [Options.AllowHosts]. If it has the keys method and url, the sink or each action
+// must set a URL.
 func AddSink[C any, S sink.Sink](r *Registry, name string, construct func(C) (S, error)) {
 	add(&r.sinks, name, func(cfg C) (sink.Sink, error) { return construct(cfg) })
 }
@@ -73,6 +82,7 @@ type drivers[T any] map[string]driver[T]
 // A driver is a constructor with the type of its Config erased.
 type driver[T any] struct {
 	accepts func(key string) bool
+	listens bool
 	// decode returns the mistakes that tags can find, and the call to the constructor.
 	decode func(settings *document.Node) (construct func() (T, error), err error)
 }

@@ -7,17 +7,23 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/tocsin/tocsin/alerting"
-	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/expiry"
 	"github.com/tocsin/tocsin/internal/document"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/template"
+	"github.com/tocsin/tocsin/template/bloblang"
 )
 
 func (b *builder) rule(spec *ruleSpec) alerting.Rule {
-	rule := alerting.Rule{Name: spec.Name, From: spec.From}
-	if strings.TrimSpace(spec.When.Value) != "" {
-		rule.When = compile(b, b.conditions, spec.When)
+	rule := alerting.Rule{Name: spec.Name, From: spec.From, When: b.condition(spec.When), Dedupe: b.dedupe(spec.Dedupe)}
+	if t := spec.Throttle; t != nil {
+		rule.Throttle = &expiry.Throttle{Key: b.key(t.Keyed), Limit: t.Limit, Per: t.Per}
+	}
+	if d := spec.Digest; d != nil {
+		rule.Digest = &expiry.Digest{Key: b.key(d.Keyed), For: d.For, Samples: d.Samples, Max: d.Max}
+	}
+	if r := spec.Resolve; r != nil {
+		rule.Resolve = &expiry.Resolve{When: b.condition(r.When), Key: b.key(r.Keyed), Within: r.Within}
 	}
 	if at := spec.Expire.Node; at != nil && at.Kind == document.Map {
 		var err error
@@ -31,6 +37,30 @@ func (b *builder) rule(spec *ruleSpec) alerting.Rule {
 		}
 	}
 	return rule
+}
+
+func (b *builder) dedupe(spec *dedupeSpec) *expiry.Dedupe {
+	if spec == nil {
+		return nil
+	}
+	return &expiry.Dedupe{Key: b.key(spec.Keyed), For: spec.For}
+}
+
+// addSilences returns the nodes of those that it adds, which leave out the
+// silences of rules that are switched off.
+func (b *builder) addSilences(spec *jobSpec, written *document.Node) (added []*document.Node) {
+	on := map[string]bool{}
+	for i := range spec.Rules {
+		rule := &spec.Rules[i]
+		on[rule.Name] = on[rule.Name] || rule.enabled()
+	}
+	for i, s := range spec.Silences {
+		if isOn, known := on[s.Rule]; isOn || !known || s.Rule == "" {
+			b.job.Config.Silences = append(b.job.Config.Silences, expiry.Silence{Rule: s.Rule, When: b.condition(s.When), From: s.From, Until: s.Until})
+			added = append(added, written.Children[i])
+		}
+	}
+	return added
 }
 
 // methodName is narrower than HTTP's grammar, which would let "POST." by.
@@ -65,22 +95,23 @@ func (b *builder) action(spec *actionSpec) alerting.Action {
 		Name:    spec.Name,
 		To:      spec.To,
 		Method:  strings.ToUpper(strings.TrimSpace(spec.Method)),
-		Args:    b.namedFields(spec.Args),
-		Headers: b.namedFields(spec.Headers),
-		Body:    b.body(spec),
+		Args:    b.namedFields(spec.Syntax, spec.Args),
+		Headers: b.namedFields(spec.Syntax, spec.Headers),
+		Body:    b.body(spec, spec.Body),
+		OrderBy: b.key(keySpec{spec.Syntax, spec.OrderBy}),
 		Retry:   spec.Retry,
 	}
-	if spec.URL.Value != "" {
-		action.URL = compile(b, b.urls, spec.URL)
+	if spec.ResolvedBody != nil {
+		action.ResolvedBody = b.body(spec, spec.ResolvedBody)
 	}
-	if spec.OrderBy.Value != "" {
-		action.OrderBy = compile(b, b.fields, spec.OrderBy)
+	if spec.URL.Value != "" {
+		action.URL = compile(b, b.languages[spec.Syntax].urls, spec.URL)
 	}
 	return action
 }
 
 // namedFields leaves out those that are null, as it would for a value from an event.
-func (b *builder) namedFields(specs map[string]text) map[string]template.Templater {
+func (b *builder) namedFields(in syntax, specs map[string]text) map[string]template.Templater {
 	if len(specs) == 0 {
 		return nil
 	}
@@ -92,22 +123,28 @@ func (b *builder) namedFields(specs map[string]text) map[string]template.Templat
 		if spec.Node.Kind == document.Bool {
 			spec.Value = strings.ToLower(spec.Value)
 		}
-		if field := compile(b, b.fields, spec); field != nil {
+		if field := compile(b, b.languages[in].fields, spec); field != nil {
 			fields[name] = field
 		}
 	}
 	return fields
 }
 
-func (b *builder) body(spec *actionSpec) template.Templater {
+func (b *builder) body(spec *actionSpec, written *document.Node) template.Templater {
 	switch {
-	case spec.Body == nil:
+	case written == nil && spec.Syntax == bloblangSyntax:
+		return bloblang.Content()
+	case written == nil:
 		return nil
-	case spec.Body.Kind == document.String && spec.Body.Text == "":
+	case written.Kind == document.String && written.Text == "":
 		return template.Empty()
+	case spec.Syntax == bloblangSyntax:
+		var src text
+		b.report(document.Decode(written, &src))
+		return compile(b, b.languages[bloblangSyntax].fields, src)
+	default:
+		return b.jsonTemplate(written, b.contentType(spec))
 	}
-	src := bodySource{json: string(spec.Body.AppendJSON(nil)), contentType: b.contentType(spec)}
-	return compile(b, b.bodies, document.Located[bodySource]{Value: src, Node: spec.Body})
 }
 
 func (b *builder) contentType(spec *actionSpec) string {
@@ -120,45 +157,4 @@ func (b *builder) contentType(spec *actionSpec) string {
 		return s.Traits().ContentType
 	}
 	return ""
-}
-
-// A compiler compiles each distinct text once, since large files repeat themselves.
-type compiler struct {
-	conditions   cache[string, condition.Matcher]
-	fields, urls cache[string, template.Templater]
-	bodies       cache[bodySource, template.Templater]
-}
-
-type bodySource struct{ json, contentType string }
-
-func newCompiler(funcs condition.Functions) compiler {
-	return compiler{
-		conditions: newCache(func(src string) (condition.Matcher, error) { return condition.Compile(src, funcs) }),
-		fields:     newCache(func(src string) (template.Templater, error) { return template.Field(src, funcs) }),
-		urls:       newCache(func(src string) (template.Templater, error) { return template.URL(src, funcs) }),
-		bodies: newCache(func(src bodySource) (template.Templater, error) {
-			return template.Body(src.json, src.contentType, funcs)
-		}),
-	}
-}
-
-type cache[K comparable, V any] struct {
-	compile func(K) (V, error)
-	done    map[K]V
-}
-
-func newCache[K comparable, V any](compile func(K) (V, error)) cache[K, V] {
-	return cache[K, V]{compile: compile, done: map[K]V{}}
-}
-
-// compile returns the zero V after reporting a mistake.
-func compile[K comparable, V any](b *builder, c cache[K, V], src document.Located[K]) V {
-	if _, ok := c.done[src.Value]; !ok {
-		if made, err := c.compile(src.Value); err != nil {
-			b.report(src.Node.Locate(err))
-		} else {
-			c.done[src.Value] = made
-		}
-	}
-	return c.done[src.Value]
 }

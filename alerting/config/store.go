@@ -48,22 +48,24 @@ func namespaceOf(doc *document.Node) (ns namespace) {
 		ns.written = cmp.Or(ns.written, settings.Get("namespace").Value())
 	}
 	var names []string
-	seen := map[string]bool{}
+	seen, feeds := map[string]bool{}, feedsOf(doc)
 	for _, rule := range doc.Get("rules").All() {
-		name := rule.Get("from").Value()
-		if seen[name] {
-			continue
-		}
-		seen[name] = true
-		for _, settings := range doc.Get("sources").Get(name).All() {
-			if stream, group := settings.Get("stream").Value(), settings.Get("group").Value(); stream != "" && group != "" {
-				ns.readers = append(ns.readers, url.QueryEscape(stream)+"/"+url.QueryEscape(group))
+		feeds.climb(rule.Get("from").Value(), func(name string) bool {
+			if seen[name] {
+				return false
 			}
-			names = append(names, url.QueryEscape(name))
-		}
+			seen[name] = true
+			for _, settings := range doc.Get("sources").Get(name).All() {
+				if stream, group := settings.Get("stream").Value(), settings.Get("group").Value(); stream != "" && group != "" {
+					ns.readers = append(ns.readers, url.QueryEscape(stream)+"/"+url.QueryEscape(group))
+				}
+				names = append(names, url.QueryEscape(name))
+			}
+			return true
+		})
 	}
 	if ns.readers == nil {
-		ns.readers = names
+		ns.readers = slices.Compact(names)
 	}
 	return ns
 }

@@ -18,6 +18,9 @@ import (
 
 // damage replaces or removes one value somewhere beneath n.
 func damage(t *rapid.T, n *document.Node, junk []*document.Node) *document.Node {
+	if len(n.Children) == 0 {
+		return n
+	}
 	i := rapid.IntRange(0, len(n.Children)-1).Draw(t, "child")
 	changed, child := n.With(), n.Children[i]
 	switch how := rapid.IntRange(0, 7).Draw(t, "how"); {
@@ -38,12 +41,14 @@ func TestADamagedFileIsRefusedByLineOrConvertsToTheSameJob(t *testing.T) {
 		}
 		return n
 	}
-	const foreign = "testdata/history-processor.yaml"
-	var native bytes.Buffer
-	if err := registry().Convert(&native, config.Options{Files: []string{foreign}}); err != nil {
-		t.Fatal(err)
+	var files []*document.Node
+	for _, foreign := range []string{"testdata/history-processor.yaml", "../notifications/job.yaml", "testdata/bento.yaml"} {
+		var native bytes.Buffer
+		if err := registry().Convert(&native, config.Options{Files: []string{foreign}}); err != nil {
+			t.Fatal(err)
+		}
+		files = append(files, must(document.ReadFile(foreign)), must(document.Parse("native", native.Bytes())))
 	}
-	files := []*document.Node{must(document.ReadFile(foreign)), must(document.Parse("native", native.Bytes()))}
 	junk := must(document.Parse("junk", []byte(`[null, "", x, "${", -1, 1e99, false, [], [null], [x], {}, {x: y}, {ALERTING: x}]`))).Children
 	opts := config.Options{Files: []string{filepath.Join(t.TempDir(), "job")}, AllowHosts: []string{"crm"}}
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tocsin/tocsin/internal/check"
 )
@@ -82,6 +83,9 @@ func (d *decoder) decode(n *Node, v reflect.Value) {
 		return
 	case locator:
 		d.decode(n, dst.locate(n))
+		return
+	case *time.Time:
+		d.report(n.Place, setTime(dst, n))
 		return
 	case encoding.TextUnmarshaler:
 		if isScalar {

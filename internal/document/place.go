@@ -20,8 +20,10 @@ type Place struct {
 	Line, Column int32
 
 	keyLine, keyColumn int32
-	parent             *Node
-	name               string
+	// indent is that of a literal block, whose lines are the file's own.
+	indent int32
+	parent *Node
+	name   string
 }
 
 // Path returns the keys that lead to p, such as "rules[2].send".
@@ -57,6 +59,15 @@ func position(origin string, line, column int) string {
 func (p Place) AtKey() Place {
 	if p.keyLine > 0 {
 		p.Line, p.Column = p.keyLine, p.keyColumn
+	}
+	return p
+}
+
+// Within returns the place of a line and column of the text at p, where the file
+// keeps that text's lines as they are, and otherwise p.
+func (p Place) Within(line, column int) Place {
+	if p.indent > 0 && line > 0 {
+		p.Line, p.Column = p.Line+int32(line), p.indent+int32(column) //nolint:gosec // MaxSize bounds both
 	}
 	return p
 }

@@ -52,6 +52,17 @@ func setScalar(v reflect.Value, n *Node) error {
 	return nil
 }
 
+// setTime wants a zone, so that a file means the same on every machine.
+func setTime(dst *time.Time, n *Node) (err error) {
+	text := strings.Replace(strings.ToUpper(strings.TrimSpace(n.Text)), " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
+		if *dst, err = time.Parse(layout, text); err == nil {
+			return nil
+		}
+	}
+	return errors.New("must be a date and time with its zone, such as 2027-03-01T22:00:00Z or 2027-03-01 23:00+01:00")
+}
+
 func parseBool(text string) (bool, error) {
 	switch strings.ToLower(text) {
 	case "true", "yes", "on", "1":

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -42,8 +43,17 @@ func (n *Node) toYAML() *yaml.Node {
 
 func textToYAML(text string) *yaml.Node {
 	y := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
-	if plainKind(text) != String || text == "<<" || strings.ContainsAny(text, "\n\u0085\u2028\u2029") {
+	if isBlock(text) {
+		y.Style = yaml.LiteralStyle
+	} else if plainKind(text) != String || text == "<<" || strings.ContainsAny(text, "\n\u0085\u2028\u2029") {
 		y.Style = yaml.DoubleQuotedStyle
 	}
 	return y
+}
+
+// isBlock reports whether text is plain lines, as a program's are.
+func isBlock(text string) bool {
+	isOdd := func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }
+	lines, ends := strings.CutSuffix(text, "\n")
+	return ends && lines != "" && lines == strings.TrimSpace(lines) && !strings.ContainsFunc(lines, isOdd)
 }

@@ -25,7 +25,7 @@ func TestDeliverySettings(t *testing.T) {
 	if err := registry().Convert(&native, input(t, nil, text)); err != nil {
 		t.Fatal(err)
 	}
-	for _, part := range []string{"__stream__:id", "timeout: 2.5s", "retry_statuses:", "client_id: me", "p$${x}", "Audience: crm", "secrets:"} {
+	for _, part := range []string{"order_by: id", "timeout: 2.5s", "retry_statuses:", "client_id: me", "p$${x}", "Audience: crm", "secrets:"} {
 		if !strings.Contains(native.String(), part) {
 			t.Errorf("%q is not in:\n%s", part, &native)
 		}

@@ -37,9 +37,9 @@ type translator struct {
 	sinks    sinks
 }
 
-func translate(files []*document.Node, vars []document.Variable) (config.Translation, error) {
+func translate(in config.Input) (config.Translation, error) {
 	t := translator{sinks: sinks{byName: map[string]*document.Node{}}}
-	vars = t.ownVariables(vars)
+	files, vars := in.Files, t.ownVariables(in.Variables)
 	if len(files) == 0 {
 		if len(vars) == 0 {
 			return config.Translation{}, nil

@@ -85,18 +85,9 @@ func (t *translator) action(action document.Located[actionSpec], to string) *doc
 		spec.Headers.As("headers"),
 		// A native action with no body would send the whole event.
 		cmp.Or(spec.Body.As("body"), &document.Node{Kind: document.String, Key: "body", Place: at}),
-		orderBy(spec.OrderBy),
+		unlessEmpty(spec.OrderBy.As("order_by")),
 		retry,
 	)
-}
-
-// orderBy takes a bare path too, as TS does. As a template, that would be one key for all events.
-func orderBy(written *document.Node) *document.Node {
-	key := unlessEmpty(written.As("order_by"))
-	if key != nil && key.Kind == document.String && !strings.Contains(key.Text, pathMark) && !strings.Contains(key.Text, "{{") {
-		key.Text = pathMark + key.Text
-	}
-	return key
 }
 
 // unlessEmpty returns nil for "", which is how this format often says "not set".

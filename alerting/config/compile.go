@@ -1,0 +1,130 @@
+package config
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/internal/document"
+	"github.com/tocsin/tocsin/template"
+	"github.com/tocsin/tocsin/template/bloblang"
+)
+
+// A syntax is how the templates of one block are written.
+type syntax int
+
+const (
+	nativeSyntax syntax = iota
+	bloblangSyntax
+)
+
+func (s *syntax) UnmarshalText(name []byte) error {
+	i := slices.Index([]string{"native", "bloblang"}, strings.ToLower(string(name)))
+	if i < 0 {
+		return errors.New("must be native or bloblang")
+	}
+	*s = syntax(i)
+	return nil
+}
+
+// A compiler compiles each distinct text once, since large files repeat themselves.
+type compiler struct {
+	conditions cache[string, condition.Matcher]
+	mappings   cache[string, template.Templater]
+	bodies     cache[bodySource, template.Templater]
+	languages  map[syntax]language
+}
+
+type language struct {
+	fields, urls cache[string, template.Templater]
+}
+
+type bodySource struct{ json, contentType string }
+
+func newCompiler(funcs condition.Functions) compiler {
+	return compiler{
+		conditions: newCache(func(src string) (condition.Matcher, error) { return condition.Compile(src, funcs) }),
+		mappings:   newCache(bloblang.Mapping),
+		bodies: newCache(func(src bodySource) (template.Templater, error) {
+			return template.Body(src.json, src.contentType, funcs)
+		}),
+		languages: map[syntax]language{
+			nativeSyntax: {
+				fields: newCache(func(src string) (template.Templater, error) { return template.Field(src, funcs) }),
+				urls:   newCache(func(src string) (template.Templater, error) { return template.URL(src, funcs) }),
+			},
+			bloblangSyntax: {fields: newCache(bloblang.Interpolation), urls: newCache(bloblang.URL)},
+		},
+	}
+}
+
+// condition returns nil for a blank one.
+func (b *builder) condition(src text) condition.Matcher {
+	if strings.TrimSpace(src.Value) == "" {
+		return nil
+	}
+	return compile(b, b.conditions, src)
+}
+
+func (b *builder) jsonTemplate(written *document.Node, contentType string) template.Templater {
+	src := bodySource{json: string(written.AppendJSON(nil)), contentType: contentType}
+	return compile(b, b.bodies, document.Located[bodySource]{Value: src, Node: written})
+}
+
+// key returns nil if none was written. After a mistake it returns a stand-in, or
+// the key would be reported as missing too.
+func (b *builder) key(spec keySpec) template.Templater {
+	parts := spec.Key.Value
+	if spec.Key.Node == nil || len(parts) == 1 && strings.TrimSpace(parts[0]) == "" {
+		return nil
+	}
+	var key template.Templater
+	var err error
+	switch {
+	case spec.Syntax == nativeSyntax && slices.ContainsFunc(parts, isInterpolated):
+		err = errors.New("holds ${! ...}, which needs syntax: bloblang beside it")
+	case spec.Syntax == nativeSyntax:
+		key, err = template.Key(parts, b.Functions)
+	case len(parts) == 1:
+		key, err = bloblang.Key(parts[0])
+	default:
+		err = errors.New("must be one text in Bloblang, which may hold several ${! ...}")
+	}
+	if err != nil {
+		b.report(locate(spec.Key.Node, err))
+		return template.Empty()
+	}
+	return key
+}
+
+func isInterpolated(text string) bool { return strings.Contains(text, "${!") }
+
+// locate puts a mistake in Bloblang of several lines on the file's own line.
+func locate(written *document.Node, err error) error {
+	if inner, ok := errors.AsType[*bloblang.Error](err); ok {
+		return written.Within(inner.Line, inner.Column).Errorf("%w", err)
+	}
+	return written.Locate(err)
+}
+
+type cache[K comparable, V any] struct {
+	compile func(K) (V, error)
+	done    map[K]V
+}
+
+func newCache[K comparable, V any](compile func(K) (V, error)) cache[K, V] {
+	return cache[K, V]{compile: compile, done: map[K]V{}}
+}
+
+// compile returns the zero V after reporting a mistake.
+func compile[K comparable, V any](b *builder, c cache[K, V], src document.Located[K]) V {
+	if _, ok := c.done[src.Value]; !ok {
+		if made, err := c.compile(src.Value); err != nil {
+			b.report(locate(src.Node, err))
+		} else {
+			c.done[src.Value] = made
+		}
+	}
+	return c.done[src.Value]
+}

@@ -1,0 +1,110 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/internal/document"
+	"github.com/tocsin/tocsin/template"
+)
+
+// feeds holds, for each stream, the streams and sources that its events come from.
+type feeds map[string][]string
+
+func feedsOf(doc *document.Node) feeds {
+	f := feeds{}
+	for _, entry := range doc.Get("sources").All() {
+		if into := entry.Get("into").Value(); into != "" {
+			f[into] = append(f[into], entry.Key)
+		}
+	}
+	for _, entry := range doc.Get("streams").All() {
+		f[entry.Key] = append(f[entry.Key], entry.Get("from").Value())
+	}
+	return f
+}
+
+// climb visits name and all that feeds it. It turns back where visit returns false,
+// which it must do for a name that it has seen, since a file may hold a loop.
+func (f feeds) climb(name string, visit func(name string) bool) {
+	if visit(name) {
+		for _, feeder := range f[name] {
+			f.climb(feeder, visit)
+		}
+	}
+}
+
+// A demand holds the sources and streams that lead to a rule, and whether any
+// such rule is switched on.
+type demand map[string]bool
+
+func demandOf(spec *jobSpec, doc *document.Node) demand {
+	wanted, f := demand{}, feedsOf(doc)
+	for i := range spec.Rules {
+		on := spec.Rules[i].enabled()
+		f.climb(spec.Rules[i].From, func(name string) bool {
+			was, seen := wanted[name]
+			wanted[name] = was || on
+			return !seen || on && !was
+		})
+	}
+	return wanted
+}
+
+// addStreams returns a node for each stream that it adds.
+func (b *builder) addStreams(spec *jobSpec, doc *document.Node, wanted demand) (added []*document.Node) {
+	add := func(s alerting.Stream, written *document.Node) {
+		b.job.Config.Streams, added = append(b.job.Config.Streams, s), append(added, written)
+	}
+	declared := map[string]bool{}
+	for _, entry := range doc.Get("streams").All() {
+		written, stream := spec.Streams[entry.Key], alerting.Stream{Name: entry.Key}
+		declared[entry.Key], stream.From = true, written.From
+		on, named := wanted[entry.Key]
+		if !named {
+			b.warn(fmt.Sprintf("%s: no rule reads the stream %q", entry.Position(), entry.Key))
+		}
+		if on || !named {
+			for _, step := range written.Steps {
+				stream.Steps = append(stream.Steps, b.step(step))
+			}
+		}
+		add(stream, entry)
+	}
+	for _, entry := range doc.Get("sources").All() {
+		if into := entry.Get("into"); into.Value() != "" && !declared[into.Text] {
+			declared[into.Text] = true
+			add(alerting.Stream{Name: into.Text}, into)
+		} else if into != nil && spec.Streams[into.Text].From != "" {
+			b.report(into.Errorf("names a stream that is derived from another, whose steps these events would skip"))
+		}
+	}
+	return added
+}
+
+// step returns a stand-in after a mistake, or the engine would find another.
+func (b *builder) step(written document.Located[stepSpec]) alerting.Step {
+	spec := &written.Value
+	kinds := []bool{spec.Filter.Node != nil, spec.Map != nil, spec.Bloblang.Node != nil, spec.Dedupe != nil}
+	var step alerting.Step
+	switch {
+	case written.Node == nil:
+	case len(slices.DeleteFunc(kinds, func(set bool) bool { return !set })) != 1:
+		if len(written.Node.Children) != 1 || document.Accepts[stepSpec](written.Node.Children[0].Key) {
+			b.report(written.Node.Errorf("must be exactly one of filter, map, bloblang and dedupe"))
+		}
+	case spec.Filter.Node != nil:
+		step.Filter = compile(b, b.conditions, spec.Filter)
+	case spec.Map != nil:
+		step.Map = b.jsonTemplate(spec.Map, "application/json")
+	case spec.Bloblang.Node != nil:
+		step.Map = compile(b, b.mappings, spec.Bloblang)
+	default:
+		step.Dedupe = b.dedupe(spec.Dedupe)
+	}
+	if step.Filter == nil && step.Map == nil && step.Dedupe == nil {
+		step.Map = template.Empty()
+	}
+	return step
+}
