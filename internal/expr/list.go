@@ -13,7 +13,7 @@ func listFuncs() []*Func {
 		{Name: "in", MinArgs: 2, MaxArgs: 2, Result: event.Bool, Role: In, Build: buildIn},
 		Unary("len", event.Number, length),
 		Binary("at", event.Missing, At),
-		Binary("split", event.Array, split),
+		Binary("split", event.Array, Split),
 		Binary("join", event.String, Join),
 		Unary("keys", event.Array, keys),
 		Binary("contains_any", event.Bool, containsAny).as(ContainsAny),
@@ -146,7 +146,8 @@ func buildList(call *Node) (Evaluator, error) {
 	}, nil
 }
 
-func split(e *event.Event, a, b event.Value) event.Value {
+// Split cuts text at each b. It gives null if the list is too long.
+func Split(e *event.Event, a, b event.Value) event.Value {
 	text, okText := TextOf(e, a)
 	separator, okSeparator := TextOf(e, b)
 	if !okText || !okSeparator {

@@ -33,7 +33,7 @@ func (d *draft) unfold(f *frame) {
 	if d.value.IsNull() {
 		d.kind = event.Object
 	} else if d.kind >= event.Array {
-		f.work += size(d.value)
+		f.work += f.size(d.value)
 		for i, child := range f.children(d.value) {
 			d.insert(i, child.Key).become(child.Value)
 		}

@@ -3,7 +3,7 @@ package bloblang
 import (
 	"errors"
 	"fmt"
-	"strconv"
+	"regexp"
 	"strings"
 
 	"github.com/tocsin/tocsin/event"
@@ -24,6 +24,9 @@ func format(c *site) (event.Value, error) {
 	if strings.Count(layout, "%") > maxVerbs {
 		return nothing, fmt.Errorf("format() takes at most %d verbs", maxVerbs)
 	}
+	if goOnlyVerb.MatchString(strings.ReplaceAll(layout, "%%", "")) {
+		return nothing, errors.New("format() has no %T, %p or %w")
+	}
 	operands, room := make([]any, len(args)), event.MaxSize
 	for i, arg := range args {
 		operands[i] = operand{c.frame, arg, &room}
@@ -37,6 +40,9 @@ func format(c *site) (event.Value, error) {
 
 const maxVerbs = 1000
 
+// goOnlyVerb finds the verbs that fmt answers without asking the operand.
+var goOnlyVerb = regexp.MustCompile(`%[^A-Za-z]*[Tpw]`)
+
 // appendPlain handles the usual layout, which has a bare %s or %v for each argument.
 func (f *frame) appendPlain(dst []byte, layout string, args []event.Value) (_ []byte, ok bool) {
 	for _, arg := range args {
@@ -44,7 +50,7 @@ func (f *frame) appendPlain(dst []byte, layout string, args []event.Value) (_ []
 		if i < 0 || i+1 == len(layout) || layout[i+1] != 's' && layout[i+1] != 'v' {
 			return dst[:0], false
 		}
-		dst, layout = appendText(append(dst, layout[:i]...), f.event, arg), layout[i+2:]
+		dst, layout = f.appendText(append(dst, layout[:i]...), arg), layout[i+2:]
 	}
 	return append(dst, layout...), strings.IndexByte(layout, '%') < 0
 }
@@ -62,9 +68,6 @@ func (o operand) Format(out fmt.State, verb rune) {
 		*o.room -= n
 	}
 }
-
-// String keeps fmt from showing an operand's fields.
-func (o operand) String() string { return strconv.Quote(o.frame.textOf(o.value)) }
 
 func (o operand) suited(verb rune) any {
 	switch v := o.value; {

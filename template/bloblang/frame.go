@@ -1,6 +1,7 @@
 package bloblang
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -11,8 +12,9 @@ import (
 
 // Work is counted in bytes handled, which bounds time and memory alike.
 const (
-	maxWork  = 16 * event.MaxSize
-	stepWork = 32 // for a call or an element, however small
+	maxWork   = 16 * event.MaxSize
+	stepWork  = 32      // for a call or an element, however small
+	parseWork = 1 << 10 // for a pattern, path or time zone that comes from the event
 )
 
 var (
@@ -67,7 +69,7 @@ type frame struct {
 }
 
 // spend counts the work of handling v.
-func (f *frame) spend(v event.Value) error { return f.spendBytes(size(v)) }
+func (f *frame) spend(v event.Value) error { return f.spendBytes(f.size(v)) }
 
 func (f *frame) spendBytes(n int) error {
 	if f.work = min(f.work+stepWork+min(n, maxWork), maxWork+1); f.work > maxWork {
@@ -76,12 +78,7 @@ func (f *frame) spendBytes(n int) error {
 	return nil
 }
 
-func size(v event.Value) int {
-	if v.Kind() < event.String {
-		return 0
-	}
-	return len(v.Text())
-}
+func (f *frame) size(v event.Value) int { return len(f.event.Text(v)) }
 
 // operand evaluates something that must have a value.
 func (f *frame) operand(n *expr.Node) (event.Value, error) {
@@ -131,8 +128,20 @@ func (f *frame) appendRoot(dst []byte) ([]byte, error) {
 		return append(dst, f.event.Data()...), nil
 	}
 	out := f.root.appendJSON(dst)
-	if len(out)-len(dst) > event.MaxSize {
+	if !fitsEvent(out[len(dst):]) {
 		return dst, errTooLarge
 	}
 	return out, nil
+}
+
+// fitsEvent scans json only if it has enough brackets to be too deep.
+func fitsEvent(json []byte) bool {
+	if len(json) > event.MaxSize {
+		return false
+	}
+	if bytes.Count(json, []byte("["))+bytes.Count(json, []byte("{")) <= event.MaxDepth {
+		return true
+	}
+	_, err := event.OfJSON(string(json))
+	return err == nil
 }

@@ -34,7 +34,10 @@ func jsonAt(c *site) (event.Value, error) {
 	if c.arg(0) == "" {
 		return v, nil
 	}
-	v, err := c.lookUp(v, splitPath(c.arg(0)))
+	path, err := keysOf(c.arg(0))
+	if err == nil {
+		v, err = c.lookUp(v, path)
+	}
 	return orNull(v), err
 }
 

@@ -60,7 +60,7 @@ func interpolation(src string, use purpose) (template.Templater, error) {
 			if err != nil {
 				return dst, fmt.Errorf("%s: %w", part.Text, err)
 			}
-			if out = appendText(out, e, v); len(out)-len(dst) > event.MaxSize {
+			if out = v.AppendText(out); len(out)-len(dst) > event.MaxSize {
 				return dst, errTooLarge
 			}
 		}
@@ -111,8 +111,7 @@ func split(src string, use purpose) ([]template.Part, error) {
 func queryAt(src string, start int, use purpose) (part template.Part, err error) {
 	compile := func() (*program, error) {
 		p := newParser(src, start+len(opener), use)
-		query := p.enclosed("}")
-		compiled, err := p.finish(query)
+		compiled, err := p.finish(p.interpolated())
 		if err == nil {
 			compiled.source = src[start:p.at]
 		}
@@ -128,14 +127,23 @@ func queryAt(src string, start int, use purpose) (part template.Part, err error)
 		p := programs.get()
 		v, err := p.run(e)
 		programs.put(p)
-		if errors.Is(err, template.ErrDropped) {
-			v, err = event.OfNull(), nil
-		}
-		if use != forText && (err == nil && v.IsNull() || errors.Is(err, errNull)) {
+		if use != forText && errors.Is(err, errNull) {
 			return v, template.ErrMissing
 		}
 		return v, err
 	}}, nil
+}
+
+// interpolated reads a query and its closing brace, and makes text of the result.
+func (p *parser) interpolated() *expr.Node {
+	f, query, needsValue := p.frame, p.enclosed("}"), p.use != forText
+	return form("${!}", query.Offset, 0, func(*event.Event) (event.Value, error) {
+		v, err := f.optional(query)
+		if err == nil && needsValue && v.IsNull() {
+			err = errNull
+		}
+		return event.OfString(f.textOf(v)), err
+	}, query)
 }
 
 // locateMasked shows only the query that begins at start. The text around it may hold a secret.

@@ -99,7 +99,7 @@ func sortByKey(c *site) (event.Value, error) {
 	return c.sorted(func(a, b event.Value) (bool, error) {
 		x, errX := c.keyOf(a)
 		y, errY := c.keyOf(b)
-		if err := cmp.Or(errX, errY, c.spendBytes(min(size(x), size(y)))); err != nil {
+		if err := cmp.Or(errX, errY, c.spendBytes(min(c.size(x), c.size(y)))); err != nil {
 			return false, err
 		}
 		if x.Kind() != y.Kind() {
@@ -153,7 +153,7 @@ func unique(c *site) (event.Value, error) {
 		if key.Kind() == event.Number {
 			b = bucket{hash: expr.Hash(c.event, key)}
 		}
-		if err := c.spendBytes(size(key) + stepWork*len(seen[b])); err != nil {
+		if err := c.spendBytes(c.size(key) + stepWork*len(seen[b])); err != nil {
 			return nothing, err
 		}
 		if slices.ContainsFunc(seen[b], func(v event.Value) bool { return c.equal(v, key) }) {

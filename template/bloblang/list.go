@@ -89,25 +89,34 @@ func index(c *site) (event.Value, error) {
 }
 
 // bound returns an end of a slice, which counts from the back if it is negative.
-func (c *site) bound(arg, otherwise int) int {
+func (c *site) bound(arg, otherwise, count int) int {
 	if !c.given(arg) {
 		return otherwise
 	}
-	i, count := whole(c.args[arg]), int64(lengthOf(c.args[0]))
+	i := whole(c.args[arg])
 	if i < 0 {
-		i += count
+		i += int64(count)
 	}
-	return int(min(max(i, 0), count))
+	return int(min(max(i, 0), int64(count)))
 }
 
-// cut is target[low:high], which is empty where slice fails.
+// cut is target[low:high], which counts a string's characters and is empty where slice fails.
 func cut(c *site) (event.Value, error) {
-	low := c.bound(1, 0)
-	return c.between(low, max(low, c.bound(2, lengthOf(c.args[0]))))
+	count := c.args[0].Len()
+	if c.args[0].Kind() == event.String {
+		count = utf8.RuneCountInString(c.arg(0))
+	}
+	low := c.bound(1, 0, count)
+	high := max(low, c.bound(2, count, count))
+	if c.args[0].Kind() == event.String {
+		return event.OfString(string([]rune(c.arg(0))[low:high])), nil
+	}
+	return c.between(low, high)
 }
 
 func slice(c *site) (event.Value, error) {
-	low, high := c.bound(1, 0), c.bound(2, lengthOf(c.args[0]))
+	count := lengthOf(c.args[0])
+	low, high := c.bound(1, 0, count), c.bound(2, count, count)
 	if from, to := whole(c.args[1]), whole(c.args[2]); low > high || from > int64(high) || to > 0 && from >= to {
 		return nothing, errors.New("slice() needs a start before its end, and within the length")
 	}
@@ -147,10 +156,25 @@ func join(c *site) (event.Value, error) {
 	if err := holdsOnly(texts, 0)(c); err != nil {
 		return nothing, err
 	}
-	if v := expr.Join(c.event, c.args[0], event.OfString(c.arg(1))); !v.IsNull() {
-		return v, nil
+	return withinLimit(expr.Join(c.event, c.args[0], event.OfString(c.arg(1))))
+}
+
+func splitArray(c *site) (event.Value, error) {
+	var runs []expr.Child
+	for rest := c.children(c.args[0]); ; {
+		end := slices.IndexFunc(rest, func(child expr.Child) bool { return c.equal(c.args[1], child.Value) })
+		if end < 0 {
+			end = len(rest)
+		}
+		run, err := c.collect(event.Array, rest[:end])
+		if err != nil {
+			return nothing, err
+		}
+		if runs = append(runs, expr.Child{Value: run}); end == len(rest) {
+			return c.collect(event.Array, runs)
+		}
+		rest = rest[end+1:]
 	}
-	return nothing, errTooLarge
 }
 
 func appendAll(c *site) (event.Value, error) {

@@ -67,10 +67,7 @@ func plus(c *site) (event.Value, error) {
 	if c.args[0].Kind() == event.String {
 		combine = expr.Concat
 	}
-	if v := combine(c.event, c.args[0], c.args[1]); !v.IsNull() {
-		return v, nil
-	}
-	return nothing, errors.New("the result of + is too large")
+	return withinLimit(combine(c.event, c.args[0], c.args[1]))
 }
 
 // remainder works on whole numbers, and takes the sign of its left side.

@@ -56,7 +56,7 @@ func (p *parser) resolve(ref reference) *expr.Node {
 func (p *parser) field(offset int, keys []string) *expr.Node {
 	var text strings.Builder
 	for i, key := range keys {
-		if _, isIndex := indexOf(key); !isIndex {
+		if !isIndex(key) {
 			text.WriteString("[" + strconv.Quote(key) + "]")
 		} else if i > 0 && strings.HasSuffix(text.String(), "]") {
 			text.WriteString("." + key)
@@ -74,12 +74,8 @@ func (p *parser) field(offset int, keys []string) *expr.Node {
 	return form("field", offset, expr.Varies, func(e *event.Event) (event.Value, error) { return orNull(e.Get(path)), nil })
 }
 
-func indexOf(key string) (int, bool) {
-	if key == "" || !isDigit(key[0]) {
-		return 0, false
-	}
-	i, err := strconv.Atoi(key)
-	return i, err == nil
+func isIndex(key string) bool {
+	return key != "" && strings.Trim(key, "0123456789") == ""
 }
 
 // lookUp returns the value at a path within v, or nothing.
@@ -88,11 +84,10 @@ func (f *frame) lookUp(v event.Value, path []string) (event.Value, error) {
 		if err := f.spend(v); err != nil {
 			return nothing, err
 		}
-		step := event.OfString(key)
-		if _, isIndex := indexOf(key); v.Kind() == event.Array && !isIndex {
+		if v.Kind() == event.Array && !isIndex(key) {
 			return nothing, nil
 		}
-		v = expr.At(f.event, v, step)
+		v = expr.At(f.event, v, event.OfString(key))
 	}
 	return v, nil
 }

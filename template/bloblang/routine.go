@@ -150,15 +150,15 @@ func (c *site) evaluator(wants []kinds, run runner) expr.Evaluator {
 		if v, err = run(c); err != nil {
 			return nothing, err
 		}
-		if size(v) > event.MaxSize {
+		size := c.size(v)
+		if size > event.MaxSize {
 			return nothing, errTooLarge
 		}
-		return v, c.spend(v)
+		return v, c.spendBytes(size)
 	}
 }
 
-// borrow runs a function of package expr on the site's arguments. Such a function
-// gives null where Bloblang fails.
+// borrow runs a function of package expr on the site's arguments.
 func (c *site) borrow(name string, guard func(*site) error) (runner, error) {
 	call := &expr.Node{Func: expr.Builtin(name)}
 	for i, n := range c.nodes {
@@ -175,11 +175,19 @@ func (c *site) borrow(name string, guard func(*site) error) (runner, error) {
 			}
 		}
 		v, err := eval(c.event)
-		if err == nil && v.IsNull() {
-			err = fmt.Errorf("the result of %s is too large", c.name)
+		if err != nil {
+			return nothing, err
 		}
-		return v, err
+		return withinLimit(v)
 	}, err
+}
+
+// withinLimit checks a result from package expr, which gives null for one that is too large.
+func withinLimit(v event.Value) (event.Value, error) {
+	if v.IsNull() {
+		return nothing, errors.New("the result is too large")
+	}
+	return v, nil
 }
 
 // prepared makes a routine whose argument at the given index is parsed first: at load, if it is constant.
@@ -191,6 +199,9 @@ func prepared[T any](index int, parse func(string) (T, error), run func(*site, T
 		}
 		parsed, err := expr.Prepare(call, index, parse)
 		return func(c *site) (event.Value, error) {
+			if !c.nodes[index].IsConstant() {
+				c.work += parseWork + stepWork*len(c.arg(index))
+			}
 			ready, err := parsed(c.arg(index))
 			if err != nil {
 				return nothing, err

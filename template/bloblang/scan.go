@@ -16,11 +16,13 @@ type scanner struct {
 	src string
 	at  int
 	err error
+	// reached is how far it had read at the mistake.
+	reached int
 }
 
 func (s *scanner) failf(offset int, format string, args ...any) {
 	if s.err == nil {
-		s.err = expr.Errorf(offset, format, args...)
+		s.err, s.reached = expr.Errorf(offset, format, args...), s.at
 	}
 	s.at = len(s.src)
 }

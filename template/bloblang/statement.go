@@ -25,13 +25,11 @@ func (p *parser) mapping() *expr.Node {
 	if lone.blank(); !lone.done() {
 		return nil
 	}
-	if lone.err == nil || offsetOf(lone.err) > offsetOf(p.err) && !strings.Contains(p.err.Error(), "not supported") {
+	if lone.err == nil || lone.reached > p.reached {
 		*p = *lone
 	}
 	return tree
 }
-
-func offsetOf(err error) int { return err.(*expr.Error).Offset } //nolint:errorlint // the scanner's own
 
 // statements reads one statement a line, through closer or else to the end.
 func (p *parser) statements(offset int, closer string) *expr.Node {

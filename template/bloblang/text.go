@@ -24,10 +24,10 @@ func textMethods() map[string]routine {
 		"lowercase":          {on: texts, builtin: "lower"},
 		"has_prefix":         {on: texts, params: []param{value}, builtin: "starts_with"},
 		"has_suffix":         {on: texts, params: []param{value}, builtin: "ends_with"},
-		"split":              {on: texts, params: []param{{"delimiter", texts}}, builtin: "split"},
+		"split":              {on: texts | arrays, params: []param{{"delimiter", anything}}, run: splitAt},
 		"replace_all":        {on: texts, params: []param{{"old", texts}, {"new", texts}}, run: replaceAll},
 		"format":             {on: texts, rest: anything, run: format},
-		"index_of":           {on: texts, params: []param{value}, run: indexOfText},
+		"index_of":           {on: texts, params: []param{value}, run: indexOf},
 		"trim":               {on: texts, params: []param{{"cutset", texts | omitted}}, run: trim},
 		"trim_prefix":        trimming("prefix", strings.TrimPrefix),
 		"trim_suffix":        trimming("suffix", strings.TrimSuffix),
@@ -86,7 +86,17 @@ func reverse(text string) string {
 	return string(runes)
 }
 
-func indexOfText(c *site) (event.Value, error) {
+func splitAt(c *site) (event.Value, error) {
+	if c.args[0].Kind() == event.Array {
+		return splitArray(c)
+	}
+	if !texts.has(c.args[1]) {
+		return nothing, mismatch(c.name, texts, c.args[1])
+	}
+	return withinLimit(expr.Split(c.event, c.args[0], c.args[1]))
+}
+
+func indexOf(c *site) (event.Value, error) {
 	return event.OfInt(int64(strings.Index(c.arg(0), c.arg(1)))), nil
 }
 

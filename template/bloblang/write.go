@@ -2,7 +2,6 @@ package bloblang
 
 import (
 	"github.com/tocsin/tocsin/event"
-	"github.com/tocsin/tocsin/internal/expr"
 )
 
 // appendContainer appends an array or object of count children. It stops once
@@ -31,27 +30,27 @@ func appendKey(dst []byte, container event.Kind, key string) []byte {
 
 // appendText appends a string as it is, and anything else as compact JSON with
 // its keys in order, so that equal objects make equal keys.
-func appendText(dst []byte, e *event.Event, v event.Value) []byte {
+func (f *frame) appendText(dst []byte, v event.Value) []byte {
 	if v.Kind() == event.String {
 		return v.AppendText(dst)
 	}
-	return appendSorted(dst, e, v)
+	return f.appendSorted(dst, v)
 }
 
-func appendSorted(dst []byte, e *event.Event, v event.Value) []byte {
-	if v.Kind() < event.Array {
+func (f *frame) appendSorted(dst []byte, v event.Value) []byte {
+	if v.Kind() < event.Array || f.spend(v) != nil { // out of work, the run fails anyway
 		return v.AppendJSON(dst)
 	}
-	children := expr.SortedChildren(make([]expr.Child, 0, v.Len()), e, v)
+	children := f.children(v)
 	return appendContainer(dst, v.Kind(), len(children), func(dst []byte, i int) []byte {
-		return appendSorted(appendKey(dst, v.Kind(), children[i].Key), e, children[i].Value)
+		return f.appendSorted(appendKey(dst, v.Kind(), children[i].Key), children[i].Value)
 	})
 }
 
-// textOf is [appendText] as a string.
+// textOf is appendText as a string.
 func (f *frame) textOf(v event.Value) string {
 	if v.Kind() == event.String {
 		return v.Text()
 	}
-	return f.event.Compose(func(dst []byte) []byte { return appendSorted(dst, f.event, v) })
+	return f.event.Compose(func(dst []byte) []byte { return f.appendSorted(dst, v) })
 }
