@@ -125,6 +125,9 @@ func (b *builder) addSink(entry *document.Node) {
 		lacksURL:    d.accepts("method") && d.accepts("url") && settings.Get("url").Value() == "",
 		speaksHTTP:  d.accepts("method"),
 	}
+	if d.accepts("method") {
+		b.checkMethod(settings.Get("method"))
+	}
 	if d.accepts("allow_hosts") {
 		settings = withAllowedHosts(settings, b.opts.AllowHosts)
 	}

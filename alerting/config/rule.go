@@ -66,6 +66,12 @@ func (b *builder) addSilences(spec *jobSpec, written *document.Node) (added []*d
 // methodName is narrower than HTTP's grammar, which would let "POST." by.
 var methodName = regexp.MustCompile(`^\s*[A-Za-z_-]*\s*$`)
 
+func (b *builder) checkMethod(written *document.Node) {
+	if !methodName.MatchString(written.Value()) {
+		b.report(written.Errorf("must be one word, such as POST"))
+	}
+}
+
 // checkRequest finds what would make every one of an action's deliveries a dead letter.
 func (b *builder) checkRequest(spec *actionSpec, written *document.Node) {
 	to := b.sinkEntries[spec.To]
@@ -75,9 +81,7 @@ func (b *builder) checkRequest(spec *actionSpec, written *document.Node) {
 	if !to.speaksHTTP {
 		return
 	}
-	if !methodName.MatchString(spec.Method) {
-		b.report(written.Need("method").Errorf("must be one word, such as POST"))
-	}
+	b.checkMethod(written.Get("method"))
 	seen := map[string]bool{}
 	for _, header := range written.Get("headers").All() {
 		name := strings.ToLower(header.Key)

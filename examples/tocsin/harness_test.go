@@ -42,7 +42,7 @@ func start(t *testing.T, environ []string, args ...string) *runner {
 	}
 	defer log.Close()
 	r.cmd.Stdout, r.cmd.Stderr = log, log
-	r.cmd.Env = append([]string{"TMPDIR=" + t.TempDir(), "GOCOVERDIR=" + os.Getenv("GOCOVERDIR")}, environ...)
+	r.cmd.Env = append([]string{"TMPDIR=" + t.TempDir(), "GOCOVERDIR=" + os.Getenv("GOCOVERDIR"), "GORACE=" + os.Getenv("GORACE")}, environ...)
 	if err := r.cmd.Start(); err != nil {
 		t.Fatal(err)
 	}

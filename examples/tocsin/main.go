@@ -35,33 +35,14 @@ func registry() *config.Registry {
 
 	config.AddSource(r, "file", filesource.New)
 	config.AddSource(r, "redis", redissource.New)
-	listeners := new(webhook.Pool)
-	config.AddListener(r, "webhook", func(cfg webhook.Config) (*webhook.Source, error) {
-		cfg.Pool = listeners
-		return webhook.New(cfg)
-	})
+	config.AddListener(r, "webhook", sharing(new(webhook.Pool), webhook.New, func(c *webhook.Config, p *webhook.Pool) { c.Pool = p }))
 
 	pool := new(httpsink.Pool)
-	config.AddSink(r, "http", func(cfg httpsink.Config) (*httpsink.Sink, error) {
-		cfg.Pool = pool
-		return httpsink.New(cfg)
-	})
-	config.AddSink(r, "slack", func(cfg slack.Config) (*slack.Sink, error) {
-		cfg.Pool = pool
-		return slack.New(cfg)
-	})
-	config.AddSink(r, "discord", func(cfg discord.Config) (*discord.Sink, error) {
-		cfg.Pool = pool
-		return discord.New(cfg)
-	})
-	config.AddSink(r, "teams", func(cfg teams.Config) (*teams.Sink, error) {
-		cfg.Pool = pool
-		return teams.New(cfg)
-	})
-	config.AddSink(r, "pagerduty", func(cfg pagerduty.Config) (*pagerduty.Sink, error) {
-		cfg.Pool = pool
-		return pagerduty.New(cfg)
-	})
+	config.AddSink(r, "http", sharing(pool, httpsink.New, func(c *httpsink.Config, p *httpsink.Pool) { c.Pool = p }))
+	config.AddSink(r, "slack", sharing(pool, slack.New, func(c *slack.Config, p *httpsink.Pool) { c.Pool = p }))
+	config.AddSink(r, "discord", sharing(pool, discord.New, func(c *discord.Config, p *httpsink.Pool) { c.Pool = p }))
+	config.AddSink(r, "teams", sharing(pool, teams.New, func(c *teams.Config, p *httpsink.Pool) { c.Pool = p }))
+	config.AddSink(r, "pagerduty", sharing(pool, pagerduty.New, func(c *pagerduty.Config, p *httpsink.Pool) { c.Pool = p }))
 	config.AddSink(r, "file", filesink.New)
 	config.AddSink(r, "redis", redissink.New)
 
@@ -69,4 +50,12 @@ func registry() *config.Registry {
 	config.AddStore(r, "redis", redisstore.New)
 	config.AddStoreURL(r, redisstore.NewFromURL, "redis", "rediss")
 	return r
+}
+
+// sharing returns a constructor whose drivers all have the same pool.
+func sharing[P, C, D any](pool P, construct func(C) (D, error), give func(*C, P)) func(C) (D, error) {
+	return func(cfg C) (D, error) {
+		give(&cfg, pool)
+		return construct(cfg)
+	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -11,6 +12,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	// Under the race detector, each of the many processes would linger for a second.
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
 	testscript.Main(m, map[string]func(){"tocsin": main})
 }
 

@@ -163,6 +163,7 @@ func TestEachRefusalIsToldOnceByNameAndPlace(t *testing.T) {
 		client("successful_on: [409]"):                        "successful_on: is not supported",
 		client("drop_on: [429]"):                              "cannot hold 429",
 		client("max_in_flight: 0"):                            "must be at least 1",
+		client("verb: POST."):                                 "verb: must be one word",
 		client("retrys: 1"):                                   `did you mean "retries"`,
 		"type: query\nconfig: {" + input + "," + output + "}": "only a job of the type pipeline",
 
@@ -267,6 +268,12 @@ func TestAMessageOfTextIsSentAsText(t *testing.T) {
 		if got := try(t, text, `{"a":"b"}`); got != "<nil> http://desk.test/  to b\n" {
 			t.Errorf("%s\ngave: %s", text, got)
 		}
+	}
+}
+
+func TestEventsWithNoKeyAreNotDuplicates(t *testing.T) {
+	if got := try(t, cached("memory: {}"), `{"a":1}`, `{"a":2}`); strings.Count(got, "desk.test") != 2 {
+		t.Errorf("got:\n%s", got)
 	}
 }
 
