@@ -56,11 +56,12 @@ func (p *parser) resolve(ref reference) *expr.Node {
 func (p *parser) field(offset int, keys []string) *expr.Node {
 	var text strings.Builder
 	for i, key := range keys {
-		if !isIndex(key) {
+		switch {
+		case !isIndex(key):
 			text.WriteString("[" + strconv.Quote(key) + "]")
-		} else if i > 0 && strings.HasSuffix(text.String(), "]") {
+		case strings.HasSuffix(text.String(), "]"):
 			text.WriteString("." + key)
-		} else {
+		default:
 			return p.resolve(reference{node: p.field(offset, keys[:i]), path: keys[i:]})
 		}
 	}
