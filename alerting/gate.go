@@ -7,7 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tocsin/tocsin/alerting/internal/journal"
+	"golang.org/x/time/rate"
+
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/backoff"
 )
@@ -45,6 +46,13 @@ type gates struct {
 	again   []*gate       // to claim again
 	dropped []store.Claim // to give up
 	due     signal
+
+	settled []*gate // whose keys are yet to be written
+	prompt  *rate.Limiter
+}
+
+func newGates() gates {
+	return gates{holders: map[store.Key]*gate{}, due: newSignal(), prompt: rate.NewLimiter(promptKeys, promptKeys)}
 }
 
 func (g *gate) claim(life time.Duration) store.Claim {
@@ -118,7 +126,7 @@ func (s *shift) pass(g *gate, now time.Time) {
 		s.carryOut(g.inner, inside, now)
 		inside.release()
 	case g.answer == store.Duplicate:
-		s.dropTwins(append(s.gates.leave(g, true), g))
+		s.dropTwins(append(s.gates.leave(g), g))
 	case g.err != nil && r.intake.traits.Interactive:
 		s.abandon(g, g.err)
 	case !s.gates.wait(g):
@@ -144,11 +152,11 @@ func (gs *gates) wait(g *gate) bool {
 }
 
 // leave ends g's hold on its key, and returns the twins that waited for it.
-func (gs *gates) leave(g *gate, seen bool) (twins []*gate) {
+func (gs *gates) leave(g *gate) (twins []*gate) {
 	gs.mu.Lock()
 	defer gs.mu.Unlock()
 	delete(gs.holders, g.key)
-	twins, g.twins, g.seen = g.twins, nil, seen
+	twins, g.twins, g.seen = g.twins, nil, g.answer == store.Duplicate
 	return twins
 }
 
@@ -159,31 +167,9 @@ func (s *shift) dropTwins(twins []*gate) {
 	}
 }
 
-// markSeen writes down the key of a gate whose verdicts are settled. The message
-// waits for that if it caused anything, so that no restart repeats a notification.
-func (s *shift) markSeen(g *gate) {
-	waiting := g.receipt
-	if len(g.inner) == 0 {
-		waiting.release()
-		waiting = nil
-	}
-	g.inner = nil
-	change := &journal.Change{Batch: store.Batch{Keys: []store.Seen{{Key: g.key, For: g.life}}}}
-	change.Done = func(err error) {
-		if waiting != nil { // even if the Store is failing: the event itself is settled
-			waiting.release()
-			waiting = nil
-		}
-		if err == nil {
-			s.dropTwins(s.gates.leave(g, true))
-		}
-	}
-	s.journal.Submit(change)
-}
-
 // abandon fails the message of a gate that holds its key, and lets the twins try.
 func (s *shift) abandon(g *gate, cause error) {
-	gs, twins := &s.gates, s.gates.leave(g, false)
+	gs, twins := &s.gates, s.gates.leave(g)
 	gs.mu.Lock()
 	if gs.again = append(gs.again, twins...); g.answer == store.Granted {
 		gs.dropped = append(gs.dropped, g.claim(0))

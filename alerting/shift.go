@@ -69,7 +69,7 @@ func newShift(ctx context.Context, e *Engine, p post, lease store.Lease, until t
 		Engine: e, post: p, lease: lease, shared: e.cfg.Store.Shared(),
 		journal:      journal.New(e.cfg.Store, lease, e.log),
 		destinations: map[destinationKey]*destination{}, idle: make(chan *delivery),
-		gates: gates{holders: map[store.Key]*gate{}, due: newSignal()},
+		gates: newGates(),
 		tasks: newGauge(), sending: newGauge(), waiting: newGauge(),
 	}
 	s.ctx, s.abort = context.WithCancelCause(context.WithoutCancel(ctx))
@@ -174,8 +174,13 @@ func (s *shift) drain(readers *gauge) error {
 	// cmp.Or evaluates each step, in order. After one fails, the rest return at once.
 	return cmp.Or(
 		s.awaitReaders(ctx, readers), s.awaitAcks(ctx), s.sending.await(ctx, 0),
-		s.journal.Commit(ctx, store.Batch{}), context.Cause(s.ctx),
+		s.commitAll(ctx), context.Cause(s.ctx),
 	)
+}
+
+func (s *shift) commitAll(ctx context.Context) error {
+	s.writeSeen(nil)
+	return s.journal.Commit(ctx, store.Batch{})
 }
 
 // awaitReaders does not wait for a source whose Read ignores its context.

@@ -26,6 +26,7 @@ var matches = []match{
 	{"filter", "filter", "stream", "filter-tuned"},
 	{"deliver", "deliver", "stream", "stream-tuned"},
 	{"rules", "rules", "rules", "rules-lookup"},
+	{"webhook", "webhook", "webhook", "webhook-tuned"},
 	{"latency", "latency", "stream", "stream-tuned"},
 }
 
