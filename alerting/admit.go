@@ -120,10 +120,10 @@ func (s *shift) carryOut(verdicts []verdict, r *receipt, now time.Time) {
 			s.pass(v.gate, now)
 		case v.input == nil:
 			s.counts.remarks[v.remark].Add(1)
-		case s.noise == nil:
+		case s.keeper(v.input.keeper) == nil:
 			r.fail(errNotLeading)
 		default:
-			s.noise.take(v.input, r, now)
+			s.keeper(v.input.keeper).take(v.input, r, now)
 		}
 	}
 }

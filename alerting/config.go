@@ -23,7 +23,10 @@ type Config struct {
 	Sinks   map[string]sink.Sink     `yaml:"sinks"`
 	// Streams are the streams other than the sources' own.
 	Streams []Stream `yaml:"streams" validate:"dive"`
-	Rules   []Rule   `yaml:"rules" validate:"dive"`
+	// Statements read streams and make others, with windows, joins and patterns.
+	// Their state is kept in the Store. See package epl.
+	Statements condition.Program `yaml:"statements" validate:"-"`
+	Rules      []Rule            `yaml:"rules" validate:"dive"`
 	// Silences are joined by those that package silence keeps in the Store, whose
 	// conditions may call Functions.
 	Silences  []expiry.Silence    `yaml:"silences" validate:"dive"`

@@ -40,6 +40,9 @@ type keeper struct {
 func newKeeper(s *shift, name string, m condition.Machine) *keeper {
 	k := &keeper{shift: s, name: name, machine: m, log: statelog.New(stateTable(name), m, s.ids), outbox: newOutbox(s, name)}
 	k.emit = func(stream string, data []byte) {
+		if name == statementKeeper && !s.plan.isRead(stream) {
+			return
+		}
 		record := encodeOutput(stream, data)
 		k.emitted += int64(len(record))
 		k.batch.Put(k.outbox.table, s.ids.Next(k.log.Clock()), record)

@@ -20,6 +20,7 @@ type plan struct {
 	streams map[string]*stream
 	routed  []*stream // that any source may put messages in
 	outputs []*stream // of the rules that have a memory
+	results []*stream // of the statements
 	rules   []*rule
 	outlets map[string]*outlet
 	identities

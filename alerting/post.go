@@ -42,6 +42,11 @@ func (e *Engine) posts() []post {
 	for _, name := range slices.Sorted(maps.Keys(e.cfg.Sources)) {
 		own.feeds = append(own.feeds, e.feedOf(name))
 	}
+	if e.cfg.Statements != nil {
+		f := feed{name: statementKeeper, reach: reachOf(e.plan.results...)}
+		f.ordered = true
+		own.feeds = append(own.feeds, f)
+	}
 	if len(e.plan.outputs) > 0 {
 		own.feeds = append(own.feeds, feed{name: noiseKeeper, reach: reachOf(e.plan.outputs...)})
 	}

@@ -9,21 +9,23 @@ import (
 
 	"github.com/tocsin/tocsin/alerting/internal/noise"
 	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/source"
 )
 
 // A Rehearsal runs messages through an engine's rules, and sends and stores
 // nothing. It starts with no memory, and then remembers what it has been given,
-// as the engine would. It is not safe for concurrent use.
+// as the engine would. Its clock stands still until [Rehearsal.Wait]. It is not safe for concurrent use.
 type Rehearsal struct {
-	engine *Engine
-	router router
-	seen   map[store.Key]time.Time
-	noise  *noise.Machine
-	trials []Trial
-	made   int // events
-	rule   *rule
+	engine   *Engine
+	router   router
+	seen     map[store.Key]time.Time
+	machines map[string]condition.Machine
+	trials   []Trial
+	now      time.Time
+	made     int // events
+	rule     *rule
 }
 
 // A Trial is one thing that a message would cause.
@@ -41,10 +43,16 @@ type Trial struct {
 // Rehearse starts a rehearsal. The engine need not be running.
 func (e *Engine) Rehearse() *Rehearsal {
 	r := &Rehearsal{
-		engine: e, router: router{plan: e.plan, silences: *e.silences.Load()},
-		seen: map[store.Key]time.Time{}, noise: e.plan.newNoise(e.cfg.Capacity.StateBytes),
+		engine: e, now: time.Now(), router: router{plan: e.plan, silences: *e.silences.Load()},
+		seen: map[store.Key]time.Time{},
 	}
-	r.noise.Note = func(o noise.Outcome) { r.remark(r.rule, remarkOf[o]) }
+	memory := e.plan.newNoise(e.cfg.Capacity.StateBytes)
+	memory.Note = func(o noise.Outcome) { r.remark(r.rule, remarkOf[o]) }
+	r.machines = map[string]condition.Machine{noiseKeeper: memory}
+	if e.cfg.Statements != nil {
+		r.machines[statementKeeper] = e.cfg.Statements.NewMachine()
+		r.run(statementKeeper, func(m condition.Machine, emit condition.Emit) error { return m.Upgrade(r.now, emit) })
+	}
 	return r
 }
 
@@ -58,47 +66,70 @@ func (r *Rehearsal) Try(m source.Message) []Trial {
 	if m.Stream == "" {
 		streams = slices.Sorted(maps.Keys(r.engine.cfg.Sources))
 	}
-	r.trials = nil
 	for _, name := range streams {
-		origin := store.Delivery{Source: name, Stream: name, EventID: m.ID, Headers: m.Headers, Data: m.Data, Received: time.Now()}
-		verdicts := r.router.route(nil, &origin)
-		if r.carryOut(verdicts, origin.Received); len(verdicts) == 1 && verdicts[0].delivery != nil && verdicts[0].delivery.reason == store.Unreadable {
+		verdicts := r.router.route(nil, &store.Delivery{Source: name, Stream: name, EventID: m.ID, Headers: m.Headers, Data: m.Data, Received: r.now})
+		if r.carryOut(verdicts); len(verdicts) == 1 && verdicts[0].delivery != nil && verdicts[0].delivery.reason == store.Unreadable {
 			break // to every stream alike
 		}
 	}
-	return r.trials
+	return r.take()
+}
+
+// Wait moves the clock on, and returns what comes due on the way.
+func (r *Rehearsal) Wait(d time.Duration) []Trial {
+	for until := r.now.Add(d); ; {
+		first := ""
+		r.now = until
+		for _, name := range slices.Sorted(maps.Keys(r.machines)) {
+			if at, ok := r.machines[name].Next(); ok && !at.After(r.now) {
+				first, r.now = name, at
+			}
+		}
+		if first == "" {
+			return r.take()
+		}
+		r.run(first, func(m condition.Machine, emit condition.Emit) error { return m.Advance(r.now, emit) })
+	}
 }
 
 // End returns what the rules still hold, as they would send it once their source had ended.
 func (r *Rehearsal) End() []Trial {
-	r.trials = nil
-	r.carryOut([]verdict{{input: &input{data: noise.Input{Kind: noise.Flush}.Encode()}}}, time.Now())
-	return r.trials
+	r.carryOut([]verdict{{input: flushInput()}})
+	return r.take()
 }
 
-func (r *Rehearsal) carryOut(verdicts []verdict, now time.Time) {
+func (r *Rehearsal) take() (trials []Trial) {
+	trials, r.trials = r.trials, nil
+	return trials
+}
+
+func (r *Rehearsal) carryOut(verdicts []verdict) {
 	for _, v := range verdicts {
-		switch {
+		switch in := v.input; {
 		case v.delivery != nil:
 			r.trials = append(r.trials, trialOf(v.delivery))
-		case v.input != nil:
+		case in != nil:
 			r.rule = v.rule
-			err := r.noise.Apply(now, v.input.stream, v.input.data, func(stream string, data []byte) {
-				r.made++
-				origin := store.Delivery{Source: noiseKeeper, Stream: stream, EventID: strconv.Itoa(r.made), Data: slices.Clone(data), Received: now}
-				r.carryOut(r.router.route(nil, &origin), now)
-			})
-			if err != nil {
-				r.trials = append(r.trials, Trial{Err: err})
-			}
+			r.run(in.keeper, func(m condition.Machine, emit condition.Emit) error { return m.Apply(r.now, in.stream, in.data, emit) })
 		case v.gate == nil:
 			r.remark(v.rule, v.remark)
-		case now.Before(r.seen[v.gate.key]):
+		case r.now.Before(r.seen[v.gate.key]):
 			r.remark(v.rule, duplicate)
 		default:
-			r.seen[v.gate.key] = now.Add(v.gate.life)
-			r.carryOut(v.gate.inner, now)
+			r.seen[v.gate.key] = r.now.Add(v.gate.life)
+			r.carryOut(v.gate.inner)
 		}
+	}
+}
+
+// run makes a call to a keeper's machine, and routes what it emits.
+func (r *Rehearsal) run(keeper string, call func(condition.Machine, condition.Emit) error) {
+	err := call(r.machines[keeper], func(stream string, data []byte) {
+		r.made++
+		r.carryOut(r.router.route(nil, &store.Delivery{Source: keeper, Stream: stream, EventID: strconv.Itoa(r.made), Data: slices.Clone(data), Received: r.now}))
+	})
+	if err != nil {
+		r.trials = append(r.trials, Trial{Rule: keeper, Err: err})
 	}
 }
 

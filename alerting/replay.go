@@ -37,8 +37,11 @@ func (r *router) replay(stored store.Delivery, to string) (verdicts []verdict) {
 	case stored.Rule == "": // it was unreadable
 		return r.route(nil, &origin)
 	}
-	// A rule or a derived stream failed on it.
+	// A statement, a derived stream or a rule failed on it.
 	if s := r.plan.streams[origin.Stream]; s != nil {
+		if stored.Rule == statementKeeper && s.feedsStatements {
+			return []verdict{{input: &input{statementKeeper, s.name, origin.Data}}}
+		}
 		if i := slices.IndexFunc(s.derived, func(child *stream) bool { return child.name == stored.Rule }); i >= 0 {
 			return r.derive(nil, s.derived[i], s.derived[i].steps, origin, &origin)
 		}
@@ -59,7 +62,7 @@ func (s *shift) replay(ctx context.Context, verdicts []verdict, letter *store.De
 		if v.input != nil {
 			// Under an ID of its own, in case the move that follows has to be tried again.
 			id := inputID("replay", letter.ID.String(), v.input.stream)
-			if err := s.noise.applyNow(ctx, v.input, id, store.Delivery{Source: letter.Source, EventID: letter.EventID}); err != nil {
+			if err := s.keeper(v.input.keeper).applyNow(ctx, v.input, id, store.Delivery{Source: letter.Source, EventID: letter.EventID}); err != nil {
 				return nil, err
 			}
 		}

@@ -38,6 +38,7 @@ type verdict struct {
 
 // An input is an event for a machine.
 type input struct {
+	keeper string
 	stream string
 	data   []byte
 }
@@ -74,6 +75,9 @@ func (r *router) read(d *store.Delivery) (err error) {
 func (r *router) enter(dst []verdict, s *stream, origin *store.Delivery) []verdict {
 	if s.announces != nil {
 		return r.announce(dst, s.announces, origin)
+	}
+	if s.feedsStatements && origin.Source != statementKeeper {
+		dst = append(dst, verdict{input: &input{statementKeeper, s.name, origin.Data}})
 	}
 	var resolved *rule
 	r.hits = s.index.Match(r.hits[:0], &r.event)

@@ -27,7 +27,6 @@ type shift struct {
 	journal *journal.Journal
 	intakes []*intake // those of the keepers last
 	keepers []*keeper
-	noise   *keeper
 	gates   gates
 
 	// ctx outlives the engine's, so that a shutdown can finish what was read.

@@ -10,41 +10,50 @@ import (
 	"github.com/tocsin/tocsin/internal/backoff"
 )
 
-// noiseKeeper names the keeper of the rules' memory, and the source of what they held.
-const noiseKeeper = "@rules"
+// The names of the keepers, which are also those of the sources of what they emit.
+const (
+	statementKeeper = "@statements"
+	noiseKeeper     = "@rules"
+)
 
 var remarkOf = [...]remark{noise.Duplicate: duplicate, noise.Throttled: throttled, noise.Digested: digested, noise.Forgotten: forgotten}
 
-// startKeepers recovers the machines of the shift's post. The rules' memory is also
-// run where no rule has one any more, so that what it held becomes dead letters.
+// startKeepers recovers the machines of the shift's post, in the order that events pass them.
 func (s *shift) startKeepers(ctx context.Context, c census) error {
-	i := slices.IndexFunc(s.post.feeds, func(f feed) bool { return f.name == noiseKeeper })
-	if i < 0 && !c.tables[stateTable(noiseKeeper)] {
-		return nil
-	}
-	if s.lease.Name != leaderLease {
-		if s.post.adopts {
-			s.log.Warn("the store holds the memory of rules that no longer throttle, digest or resolve; it is left as it is")
+	for _, name := range []string{statementKeeper, noiseKeeper} {
+		f := feed{name: name}
+		switch i := slices.IndexFunc(s.post.feeds, func(f feed) bool { return f.name == name }); {
+		case i >= 0:
+			f = s.post.feeds[i]
+		case !c.tables[stateTable(name)] || !s.post.adopts:
+			continue
+		case name == statementKeeper || s.lease.Name != leaderLease:
+			s.log.Warn("the store holds state that nothing in the configuration uses; it is left as it is", "of", name)
+			continue
+		default: // no rule has a memory any more, and what they held is to become dead letters
 		}
-		return nil
+		if err := s.startKeeper(ctx, f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *shift) startKeeper(ctx context.Context, f feed) error {
+	if f.name == statementKeeper {
+		return s.keep(ctx, newKeeper(s, f.name, s.cfg.Statements.NewMachine()), f)
 	}
 	machine := s.plan.newNoise(s.cfg.Capacity.StateBytes)
-	s.noise = newKeeper(s, noiseKeeper, machine)
-	f := feed{name: noiseKeeper}
-	if i >= 0 {
-		f = s.post.feeds[i]
-	}
-	if err := s.keep(ctx, s.noise, f); err != nil {
-		return err
-	}
-	s.noise.mu.Lock()
-	defer s.noise.mu.Unlock()
-	machine.Note = func(o noise.Outcome) {
+	k := newKeeper(s, f.name, machine)
+	err := s.keep(ctx, k, f)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	machine.Note = func(o noise.Outcome) { // only now, or the replay would be counted
 		if s.counts.remarks[remarkOf[o]].Add(1); o == noise.Forgotten {
 			s.log.Warn("the rules' memory is full; the keys due soonest are sent early or forgotten", "state_bytes", s.cfg.Capacity.StateBytes)
 		}
 	}
-	return nil
+	return err
 }
 
 func (s *shift) keep(ctx context.Context, k *keeper, f feed) error {
@@ -53,6 +62,14 @@ func (s *shift) keep(ctx context.Context, k *keeper, f feed) error {
 	in.keeper = k
 	s.keepers, s.intakes = append(s.keepers, k), append(s.intakes, in)
 	return k.recover(ctx)
+}
+
+// keeper returns nil if another post runs it.
+func (s *shift) keeper(name string) *keeper {
+	if i := slices.IndexFunc(s.keepers, func(k *keeper) bool { return k.name == name }); i >= 0 {
+		return s.keepers[i]
+	}
+	return nil
 }
 
 func (s *shift) flushKeepers() {
@@ -78,10 +95,16 @@ func (in *intake) awaitOutboxes(ctx context.Context) error {
 
 // windUp ends a keeper's outbox, once nothing more can reach the keeper. Rules
 // send what they hold, rather than leave it for a run that may never come.
-func (k *keeper) windUp(ctx context.Context) error {
-	err := k.applyNow(ctx, &input{data: noise.Input{Kind: noise.Flush}.Encode()}, 0, store.Delivery{})
+func (k *keeper) windUp(ctx context.Context) (err error) {
+	if k.name == noiseKeeper {
+		err = k.applyNow(ctx, flushInput(), 0, store.Delivery{})
+	}
 	if err == nil {
 		k.outbox.end()
 	}
 	return err
+}
+
+func flushInput() *input {
+	return &input{keeper: noiseKeeper, data: noise.Input{Kind: noise.Flush}.Encode()}
 }

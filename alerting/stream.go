@@ -19,6 +19,8 @@ type stream struct {
 	steps  []step
 	// announces is set on the stream in which a rule's held events come back.
 	announces *rule
+	// madeOnly says that only statements put events in it.
+	madeOnly, feedsStatements bool
 
 	clauses []clause
 	index   *condition.Index // of the clauses
@@ -49,13 +51,14 @@ func (p *plan) addStreams(cfg Config) error {
 			p.routed = append(p.routed, p.streams[from.Name])
 		}
 	}
+	p.addResults(cfg.Statements)
 	for i, from := range cfg.Streams {
 		if errs[i] == nil {
 			errs[i] = p.derive(p.streams[from.Name], from)
 		}
 		errs[i] = check.Under(fmt.Sprintf("streams[%d]", i), errs[i])
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, p.connectStatements(cfg.Statements))...)
 }
 
 func (p *plan) derive(s *stream, from Stream) error {
@@ -120,7 +123,7 @@ func reachOf(streams ...*stream) (r reach) {
 	}
 	for streams = slices.Clone(streams); len(streams) > 0; streams = streams[1:] {
 		s := streams[0]
-		if s.announces != nil {
+		if r.ordered = r.ordered || s.feedsStatements; s.announces != nil {
 			visit(s.announces)
 		}
 		for _, c := range s.clauses {

@@ -76,7 +76,7 @@ func (r *router) hold(dst []verdict, rule *rule, origin *store.Delivery, expires
 	if rule.resolveWhen != nil {
 		in.Route = r.routeOf(rule)
 	}
-	return append(dst, verdict{rule: rule, input: &input{rule.output.name, in.Encode()}})
+	return append(dst, verdict{rule: rule, input: &input{noiseKeeper, rule.output.name, in.Encode()}})
 }
 
 // routeOf hashes where the current event's notifications would go.
@@ -99,7 +99,7 @@ func (r *router) resolve(dst []verdict, rule *rule, origin *store.Delivery) []ve
 		return append(dst, verdict{rule: rule, remark: unkeyed})
 	}
 	in := noise.Input{Kind: noise.Resolve, Key: key, Event: origin.Data}
-	return append(dst, verdict{rule: rule, input: &input{rule.output.name, in.Encode()}})
+	return append(dst, verdict{rule: rule, input: &input{noiseKeeper, rule.output.name, in.Encode()}})
 }
 
 // announce sends an event that comes back from the rule's memory. It was fresh when

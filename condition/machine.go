@@ -28,3 +28,13 @@ type Machine interface {
 
 // Emit takes an event that a [Machine] has made. It must not keep data.
 type Emit func(stream string, data []byte)
+
+// A Program is a set of statements, such as package epl compiles.
+type Program interface {
+	// Inputs names the streams that the statements can be given events of, and
+	// Outputs those that they emit. What they emit they pass on among themselves.
+	Inputs() []string
+	Outputs() []string
+	// NewMachine returns a machine that has seen nothing. Its time starts at Upgrade.
+	NewMachine() Machine
+}

@@ -1,0 +1,48 @@
+package alerting
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/internal/check"
+)
+
+// addResults declares the streams that statements emit. One may be a source's too.
+func (p *plan) addResults(program condition.Program) {
+	if program == nil {
+		return
+	}
+	for _, name := range program.Outputs() {
+		if p.streams[name] == nil {
+			p.streams[name] = &stream{name: name, madeOnly: true}
+		}
+		p.results = append(p.results, p.streams[name])
+	}
+}
+
+// connectStatements has the streams that statements read pass their events on.
+func (p *plan) connectStatements(program condition.Program) error {
+	if program == nil {
+		return nil
+	}
+	var errs []error
+	for _, name := range program.Inputs() {
+		switch s := p.streams[name]; {
+		case s == nil:
+			errs = append(errs, check.Fieldf("statements", "there is no source or stream named %q%s", name, check.Suggest(name, maps.Keys(p.streams))))
+		case slices.ContainsFunc(p.results, s.parent.comesFrom):
+			errs = append(errs, check.Fieldf("statements", "cannot read %q, which steps derive from the statements' own output; let a statement do those steps", name))
+		default:
+			s.feedsStatements = !s.madeOnly
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// isRead reports whether anything but statements reads the stream of that name.
+func (p *plan) isRead(name string) bool {
+	s := p.streams[name]
+	return s != nil && len(s.clauses)+len(s.derived) > 0
+}
