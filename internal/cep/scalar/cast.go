@@ -1,0 +1,72 @@
+package scalar
+
+import (
+	"math"
+	"strings"
+
+	"github.com/tocsin/tocsin/event"
+)
+
+// cast converts x as Java does, where that may lose something or fail.
+func cast(x Expr, to Type) (Expr, error) {
+	from := x.Type
+	if from != Dynamic && Assignable(from, to) || to == Dynamic {
+		return x.As(to)
+	}
+	if from != Dynamic && !castable(from, to) {
+		return Expr{}, x.errorf("%s cannot be cast to %s", from.withArticle(), to)
+	}
+	return monadic(to, x, func(e *event.Event, v event.Value) (event.Value, error) { return castValue(e, v, from, to) })
+}
+
+func castable(from, to Type) bool {
+	return from == String || to == String || from.IsNumber() && to.IsNumber() ||
+		from == Date && to == Long || from.IsInteger() && to == Date
+}
+
+func castValue(e *event.Event, v event.Value, from, to Type) (event.Value, error) {
+	if from == Dynamic {
+		from = TypeOf(v)
+	}
+	switch {
+	case to == String:
+		return event.OfString(javaText(e, v, from)), nil
+	case from == String:
+		return Convert(event.OfString(strings.TrimSpace(v.Text())), to)
+	case (from.IsInteger() || from == Date) && (to.IsInteger() || to == Date):
+		return ofInt(to, IntOf(v)), nil
+	case from.IsNumber() && to.IsInteger():
+		return event.OfInt(truncate(FloatOf(v), to)), nil
+	default:
+		return Convert(v, to)
+	}
+}
+
+// truncate drops the fraction and stops at the ends of t's range. NaN gives 0.
+func truncate(f float64, t Type) int64 {
+	switch {
+	case math.IsNaN(f):
+		return 0
+	case t == Int:
+		return int64(max(math.MinInt32, min(f, math.MaxInt32)))
+	case f >= math.MaxInt64:
+		return math.MaxInt64
+	default:
+		return int64(max(math.MinInt64, f))
+	}
+}
+
+// javaText is what toString gives.
+func javaText(e *event.Event, v event.Value, t Type) string {
+	var room [40]byte
+	switch t {
+	case Double:
+		return e.Keep(appendJavaFloat(room[:0], FloatOf(v), 64))
+	case Float:
+		return e.Keep(appendJavaFloat(room[:0], FloatOf(v), 32))
+	case Date:
+		return e.Keep(appendDate(room[:0], v))
+	default:
+		return e.Text(v)
+	}
+}

@@ -1,0 +1,4 @@
+package scalar
+
+func shapeFunctions() library { return library{} }
+func shapeMethods() library   { return library{} }
