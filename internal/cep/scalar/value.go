@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/cep/shape"
 )
 
 // FloatOf returns the value of any type of number.
@@ -136,7 +137,8 @@ func AppendKey(dst []byte, t Type, v event.Value) []byte {
 	case t.IsNumber():
 		return binary.LittleEndian.AppendUint64(append(dst, keyFraction), floatKey(FloatOf(v)))
 	case t == Geometry:
-		if p, ok := parsePoint(v.Text()); ok {
+		if s, ok := shape.ParsePoint(v.Text()); ok {
+			p, _ := s.Point()
 			return AppendKey(AppendKey(dst, Double, event.OfFloat(p.X())), Double, event.OfFloat(p.Y()))
 		}
 	}
