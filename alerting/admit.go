@@ -9,6 +9,40 @@ import (
 	"github.com/tocsin/tocsin/source"
 )
 
+// A clerk takes a source's messages in. It reuses its buffers, so each goroutine needs its own.
+type clerk struct {
+	*intake
+	router    router
+	verdicts  []verdict
+	admitted  []admission
+	gates     []*gate
+	unmatched []source.Result
+	// settled takes the result in place of Ack, if it is not nil.
+	settled func(error)
+	one     [1]source.Message
+}
+
+func (in *intake) newClerk() *clerk { return &clerk{intake: in, router: router{plan: in.shift.plan}} }
+
+// direct is [source.State.Direct]. Passing a message to the reading goroutine and
+// its result back through another costs more than all the rest of its handling.
+func (in *intake) direct(m source.Message, settled func(error)) bool {
+	s := in.shift
+	// Counted first, so that a shutdown either waits for it or is seen by it.
+	in.ledger.bytes.add(weight(&m))
+	if s.draining.Load() || in.window.level.Load() >= in.windowSize ||
+		in.ledger.bytes.level.Load() >= s.cfg.Capacity.MemoryBytes || in.isAheadOfOutboxes() {
+		in.ledger.bytes.add(-weight(&m))
+		return false
+	}
+	c := in.clerks.Get().(*clerk)
+	c.one[0], c.settled = m, settled
+	c.handle(c.one[:])
+	c.one[0], c.settled = source.Message{}, nil
+	in.clerks.Put(c)
+	return true
+}
+
 // An admission is a message that has been routed and not yet acted on.
 type admission struct {
 	receipt  *receipt
@@ -16,93 +50,94 @@ type admission struct {
 }
 
 // handle acts on a batch. It does so even in a shutdown, and stops only if the shift does.
-func (in *intake) handle(batch []source.Message) {
-	s := in.shift
+func (c *clerk) handle(batch []source.Message) {
+	s := c.shift
 	s.counts.read.Add(int64(len(batch)))
-	in.router.silences = *s.silences.Load()
+	c.router.silences = *s.silences.Load()
 	size := 16 // at a time, which can pass the window by that many
-	if in.gated {
+	if c.gated {
 		size = 128 // for one call to the Store
 	}
 	now := time.Now()
 	for chunk := range slices.Chunk(batch, size) {
-		if in.window.level.Load() >= in.windowSize {
-			in.passOn()
-			_ = in.window.await(s.ctx, in.windowSize*3/4)
+		if c.window.level.Load() >= c.windowSize && c.settled == nil {
+			c.passOn()
+			_ = c.window.await(s.ctx, c.windowSize*3/4)
 			now = time.Now()
 		}
 		if s.ctx.Err() != nil {
 			for _, m := range chunk {
-				in.newReceipt(&m) // which the end of the shift fails
+				c.newReceipt(&m) // which the end of the shift fails
 			}
 			continue
 		}
-		in.admit(chunk, now)
+		c.admit(chunk, now)
 	}
-	in.passOn()
+	c.passOn()
 }
 
-func (in *intake) admit(chunk []source.Message, now time.Time) {
-	s := in.shift
+func (c *clerk) admit(chunk []source.Message, now time.Time) {
+	s := c.shift
 	for i := range chunk {
-		in.route(&chunk[i], now)
+		c.route(&chunk[i], now)
 	}
-	if in.gated {
-		var gates []*gate
-		for _, a := range in.admitted {
-			gates = gatesIn(gates, a.verdicts, a.receipt)
+	if c.gated {
+		for _, a := range c.admitted {
+			c.gates = gatesIn(c.gates, a.verdicts, a.receipt)
 		}
-		s.claim(s.ctx, gates, !in.traits.Interactive)
+		s.claim(s.ctx, c.gates, !c.traits.Interactive)
+		clear(c.gates)
+		c.gates = c.gates[:0]
 	}
-	for _, a := range in.admitted {
+	for _, a := range c.admitted {
 		s.carryOut(a.verdicts, a.receipt, now)
 		a.receipt.release()
 	}
-	clear(in.verdicts)
-	clear(in.admitted)
-	in.verdicts, in.admitted = in.verdicts[:0], in.admitted[:0]
+	clear(c.verdicts)
+	clear(c.admitted)
+	c.verdicts, c.admitted = c.verdicts[:0], c.admitted[:0]
 }
 
-func (in *intake) route(m *source.Message, now time.Time) {
+func (c *clerk) route(m *source.Message, now time.Time) {
 	origin := store.Delivery{
-		Source: in.name, Stream: cmp.Or(m.Stream, in.name), EventID: m.ID,
+		Source: c.name, Stream: cmp.Or(m.Stream, c.name), EventID: m.ID,
 		Headers: m.Headers, Data: m.Data, Received: now,
 	}
 	if m.ID == "" {
-		origin.EventID = in.shift.ids.Next(now).String()
+		origin.EventID = c.shift.ids.Next(now).String()
 	}
-	first := len(in.verdicts)
+	first := len(c.verdicts)
 	if m.Err != nil {
-		in.verdicts = unreadable(in.verdicts, &origin, m.Err)
+		c.verdicts = unreadable(c.verdicts, &origin, m.Err)
 	} else {
-		in.verdicts = in.router.route(in.verdicts, &origin)
+		c.verdicts = c.router.route(c.verdicts, &origin)
 	}
-	if len(in.verdicts) == first {
-		in.shift.counts.remarks[unmatched].Add(1)
-		if !in.ledger.inOrder {
-			in.unmatched = append(in.unmatched, source.Result{Message: *m})
+	if len(c.verdicts) == first {
+		c.shift.counts.remarks[unmatched].Add(1)
+		if !c.ledger.inOrder && c.settled == nil {
+			c.unmatched = append(c.unmatched, source.Result{Message: *m})
 			return
 		}
 	}
-	r := in.newReceipt(m)
+	r := c.newReceipt(m)
 	r.eventID = origin.EventID
-	in.admitted = append(in.admitted, admission{r, in.verdicts[first:]})
+	c.admitted = append(c.admitted, admission{r, c.verdicts[first:]})
 }
 
 // newReceipt returns a receipt that stays open until the caller releases it.
-func (in *intake) newReceipt(m *source.Message) *receipt {
-	r := &receipt{intake: in, result: source.Result{Message: *m}}
+func (c *clerk) newReceipt(m *source.Message) *receipt {
+	r := &receipt{intake: c.intake, result: source.Result{Message: *m}, settled: c.settled}
 	r.waiting.Store(1)
-	in.ledger.track(r)
+	c.ledger.track(r)
 	return r
 }
 
 // passOn sends on what was gathered to be handled together.
-func (in *intake) passOn() {
-	in.shift.flushKeepers()
-	in.ledger.settle(in.unmatched)
-	clear(in.unmatched)
-	in.unmatched = in.unmatched[:0]
+func (c *clerk) passOn() {
+	c.shift.flushKeepers()
+	c.ledger.settle(c.unmatched)
+	clear(c.unmatched)
+	c.unmatched = c.unmatched[:0]
 }
 
 // carryOut starts what the verdicts call for, and has r wait for it. Gates have their answers.

@@ -117,12 +117,12 @@ func (gs *gates) enter(wanted []*gate) (holders []*gate, claims []store.Claim) {
 // pass acts on a gate's answer. The gate has a hold on its receipt, which this sees released.
 func (s *shift) pass(g *gate, now time.Time) {
 	switch r := g.receipt; {
+	case g.answer == store.Granted && len(g.inner) == 0:
+		s.counts.remarks[unmatched].Add(1)
+		s.markSeen(g)
 	case g.answer == store.Granted:
 		inside := &receipt{intake: r.intake, gate: g}
 		inside.waiting.Store(1)
-		if len(g.inner) == 0 {
-			s.counts.remarks[unmatched].Add(1)
-		}
 		s.carryOut(g.inner, inside, now)
 		inside.release()
 	case g.answer == store.Duplicate:

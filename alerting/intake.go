@@ -1,7 +1,6 @@
 package alerting
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,12 +39,11 @@ type intake struct {
 	windowSize int64
 	inRead     atomic.Bool
 
+	clerks sync.Pool // for direct
+
 	// The reading goroutine's own.
-	batch     []source.Message
-	router    router
-	verdicts  []verdict
-	admitted  []admission
-	unmatched []source.Result
+	batch []source.Message
+	clerk *clerk
 }
 
 // A feed is a source and what the plan says of it.
@@ -58,11 +56,12 @@ type feed struct {
 
 func newIntake(s *shift, f feed) *intake {
 	in := &intake{
-		feed: f, shift: s, log: s.log.With("source", f.name), router: router{plan: s.plan},
+		feed: f, shift: s, log: s.log.With("source", f.name),
 		ended:  make(chan struct{}),
 		window: newGauge(), windowSize: minWindow, batch: make([]source.Message, firstBatch, fullBatch),
 		ledger: ledger{inOrder: f.ordered && !f.traits.Interactive, bytes: newGauge(), due: newSignal()},
 	}
+	in.clerk, in.clerks.New = in.newClerk(), func() any { return in.newClerk() }
 	for _, out := range f.outlets {
 		in.windowSize = max(in.windowSize, 4*int64(out.limits.Concurrency))
 	}
@@ -101,6 +100,9 @@ func (in *intake) open(ctx context.Context) error {
 		Position: position{s, "position " + in.name}, Log: in.log,
 		Lost: func(events int) { s.counts.lost.Add(int64(events)) },
 	}
+	if in.traits.Interactive {
+		state.Direct = in.direct
+	}
 	if s.named {
 		state.Instance = s.cfg.Instance
 	}
@@ -127,8 +129,11 @@ func (in *intake) read(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := cmp.Or(in.awaitOutboxes(ctx), context.Cause(ctx)); err != nil {
-		return err
+	for in.isAheadOfOutboxes() && ctx.Err() == nil {
+		_ = backoff.Sleep(ctx, 10*time.Millisecond)
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	in.inRead.Store(true)
 	n, err := in.source.Read(ctx, in.batch)
@@ -144,7 +149,7 @@ func (in *intake) read(ctx context.Context) error {
 		bytes += weight(&batch[i])
 	}
 	in.ledger.bytes.add(bytes)
-	in.handle(batch)
+	in.clerk.handle(batch)
 	clear(batch)
 	in.batch = in.batch[:max(1, min(fullBatch, max(firstBatch, 4*int64(n)), limit/8*int64(n)/bytes))]
 	return err

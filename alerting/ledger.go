@@ -24,9 +24,10 @@ type ledger struct {
 	bytes   *gauge // of the messages not yet acknowledged
 	due     signal
 
-	mu      sync.Mutex
-	open    queue.List[receipt]
-	results []source.Result
+	mu        sync.Mutex
+	open      queue.List[receipt]
+	results   []source.Result
+	abandoned error
 }
 
 // weight is roughly the memory that a message takes while it is unsettled.
@@ -35,7 +36,9 @@ func weight(m *source.Message) int64 { return int64(len(m.Data)) + 512 }
 func (l *ledger) track(r *receipt) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.open.Push(r, &r.link)
+	if l.open.Push(r, &r.link); l.abandoned != nil {
+		l.fail(r, l.abandoned)
+	}
 }
 
 // close gives a receipt its result, unless it has one.
@@ -50,10 +53,23 @@ func (l *ledger) close(r *receipt, cause error) {
 		r = l.open.Front()
 	}
 	for ; r != nil && r.closed; r = l.open.Front() {
-		r.link.Leave()
-		l.results = append(l.results, r.result)
-		l.due.raise()
+		l.report(r)
 	}
+}
+
+func (l *ledger) report(r *receipt) {
+	if r.link.Leave(); r.settled != nil {
+		r.settled(r.result.Err)
+		l.bytes.add(-weight(&r.result.Message))
+		return
+	}
+	l.results = append(l.results, r.result)
+	l.due.raise()
+}
+
+func (l *ledger) fail(r *receipt, cause error) {
+	r.closed, r.result.Err = true, cause
+	l.report(r)
 }
 
 // settle records messages that caused nothing.
@@ -67,16 +83,15 @@ func (l *ledger) settle(results []source.Result) {
 	l.due.raise()
 }
 
-// abandon fails every open receipt and returns how many there were.
+// abandon fails every receipt, open or yet to come, and returns how many there were.
 func (l *ledger) abandon(cause error) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	n := l.open.Len()
 	for r := range l.open.All() {
-		r.closed, r.result.Err = true, cause
-		r.link.Leave()
-		l.results = append(l.results, r.result)
+		l.fail(r, cause)
 	}
+	l.abandoned = cause
 	return n
 }
 

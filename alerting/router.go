@@ -136,13 +136,12 @@ func (r *router) step(st step, current *store.Delivery) (key string, keep bool, 
 		return key, true, err
 	}
 	data, err := st.Map.Render(r.scratch[:0], &r.event)
-	if errors.Is(err, template.ErrDropped) {
+	if r.makeRoom(len(data)); errors.Is(err, template.ErrDropped) {
 		return "", false, nil
 	} else if err != nil || bytes.Equal(data, current.Data) {
 		return "", true, err
 	}
 	current.Data = bytes.Clone(data)
-	r.makeRoom(len(data))
 	return "", true, r.read(current)
 }
 

@@ -3,11 +3,9 @@ package alerting
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/tocsin/tocsin/alerting/internal/noise"
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/internal/backoff"
 )
 
 // The names of the keepers, which are also those of the sources of what they emit.
@@ -78,19 +76,17 @@ func (s *shift) flushKeepers() {
 	}
 }
 
-// awaitOutboxes slows an intake while a keeper that it feeds is ahead of its own readers.
-func (in *intake) awaitOutboxes(ctx context.Context) error {
+// isAheadOfOutboxes reports whether a keeper that the intake feeds has made more than has been read.
+func (in *intake) isAheadOfOutboxes() bool {
 	for _, k := range slices.Backward(in.shift.keepers) {
 		if k == in.keeper || !in.ordered {
 			break
 		}
-		for k.outbox.full() {
-			if err := backoff.Sleep(ctx, 10*time.Millisecond); err != nil {
-				return err
-			}
+		if k.outbox.full() {
+			return true
 		}
 	}
-	return nil
+	return false
 }
 
 // windUp ends a keeper's outbox, once nothing more can reach the keeper. Rules

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -29,6 +30,8 @@ type Push struct {
 	arrived chan struct{} // holds a token if the queue may have grown
 	closed  chan struct{}
 	spare   sync.Pool // of *submission
+	direct  atomic.Pointer[func(Message, func(error)) bool]
+	queued  atomic.Bool // the queue may not be empty
 
 	mu         sync.Mutex
 	queue      []Message
@@ -43,6 +46,7 @@ type submission struct {
 	err        error
 	done       chan struct{} // gets a token when left reaches zero
 	timer      *time.Timer   // Offer's
+	settled    func(error)   // ends one that went direct
 }
 
 // NewPush returns an open Push.
@@ -82,6 +86,16 @@ func (p *Push) SubmitBatch(ctx context.Context, messages []Message) error {
 			return err
 		}
 	}
+	if s := p.goDirect(copies); s != nil {
+		select {
+		case <-s.done:
+			return p.finish(s)
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-p.closed:
+			return p.outcomeOrClosed(s)
+		}
+	}
 	s := p.enqueue(copies)
 	select {
 	case <-s.done:
@@ -101,6 +115,10 @@ func (p *Push) SubmitBatch(ctx context.Context, messages []Message) error {
 func (p *Push) Offer(reading context.Context, messages []Message, patience time.Duration) error {
 	if reading.Err() != nil {
 		return ErrUnread
+	}
+	if s := p.goDirect(messages); s != nil {
+		<-s.done
+		return p.finish(s)
 	}
 	s := p.enqueue(messages)
 	if s.timer == nil {
@@ -122,16 +140,46 @@ func (p *Push) Offer(reading context.Context, messages []Message, patience time.
 	}
 }
 
-func (p *Push) enqueue(messages []Message) *submission {
+// Open implements [Opener].
+func (p *Push) Open(_ context.Context, state State) error {
+	p.direct.Store(&state.Direct)
+	return nil
+}
+
+// goDirect takes the engine's short cut, unless that would pass others who wait.
+func (p *Push) goDirect(messages []Message) *submission {
+	direct := p.direct.Load()
+	if len(messages) != 1 || direct == nil || *direct == nil || p.queued.Load() || p.isClosed() {
+		return nil
+	}
+	s := p.newSubmission()
+	if !(*direct)(messages[0], s.settled) {
+		p.spare.Put(s)
+		return nil
+	}
+	return s
+}
+
+func (p *Push) newSubmission() *submission {
 	s, ok := p.spare.Get().(*submission)
 	if !ok {
 		s = &submission{done: make(chan struct{}, 1)}
+		s.settled = func(err error) {
+			s.err = err
+			s.done <- struct{}{}
+		}
 	}
+	return s
+}
+
+func (p *Push) enqueue(messages []Message) *submission {
+	s := p.newSubmission()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.isClosed() {
 		s.err, messages = ErrClosed, nil
 	}
+	p.queued.Store(true)
 	s.first, s.left = p.nextHandle, len(messages)
 	for _, m := range messages {
 		m.Handle = p.nextHandle
@@ -146,6 +194,14 @@ func (p *Push) enqueue(messages []Message) *submission {
 	default:
 	}
 	return s
+}
+
+func (p *Push) outcomeOrClosed(s *submission) error {
+	if len(s.done) == 0 {
+		return ErrClosed
+	}
+	<-s.done
+	return p.finish(s)
 }
 
 // finish returns the outcome of a submission whose token has been taken, and recycles it.
@@ -171,8 +227,8 @@ func (p *Push) settle(handle uint64, err error) {
 	}
 }
 
-// queued returns where the unread messages of s are. The caller holds p.mu.
-func (p *Push) queued(s *submission) (from, to int) {
+// unread returns where the unread messages of s are. The caller holds p.mu.
+func (p *Push) unread(s *submission) (from, to int) {
 	byHandle := func(m Message, handle uint64) int { return cmp.Compare(m.Handle, handle) }
 	from, _ = slices.BinarySearchFunc(p.queue, s.first, byHandle)
 	to, _ = slices.BinarySearchFunc(p.queue, s.end, byHandle)
@@ -187,7 +243,7 @@ func (p *Push) withdraw(s *submission, cause error) {
 	for handle := s.first; handle < s.end; handle++ {
 		p.settle(handle, cause)
 	}
-	from, to := p.queued(s)
+	from, to := p.unread(s)
 	p.queue = slices.Delete(p.queue, from, to)
 }
 
@@ -195,7 +251,7 @@ func (p *Push) withdraw(s *submission, cause error) {
 func (p *Push) recall(s *submission, atLeast int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	from, to := p.queued(s)
+	from, to := p.unread(s)
 	if to-from < atLeast {
 		return
 	}
@@ -227,6 +283,7 @@ func (p *Push) take(dst []Message) int {
 	n := copy(dst, p.queue)
 	clear(p.queue[:n])
 	if n == len(p.queue) {
+		p.queued.Store(false)
 		p.queue = p.queue[:0]
 	} else {
 		p.queue = p.queue[n:]

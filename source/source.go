@@ -91,6 +91,11 @@ type State struct {
 	Log *slog.Logger
 	// Lost counts events that vanished before they could be read. It is never nil.
 	Lost func(events int)
+	// Direct, if not nil, is a short cut past Read and Ack for a source whose senders
+	// each wait on a goroutine of their own. It routes m on that goroutine, and has
+	// settled called once with what would be the Result's Err; settled must not block.
+	// It reports false, and does nothing, while the engine is busy or not reading.
+	Direct func(m Message, settled func(error)) bool
 }
 
 // A Position is a durable bookmark, for a source whose server keeps none.

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -57,6 +58,7 @@ func runCommand(registry *config.Registry) *cobra.Command {
 }
 
 func run(ctx context.Context, job *config.Job, dataDir string, log *slog.Logger) (err error) {
+	defer runtime.KeepAlive(ballast())
 	cfg := job.Config
 	if cfg.Store, err = job.OpenStore(); err != nil {
 		return fmt.Errorf("opening the store: %w", err)
@@ -92,4 +94,14 @@ func run(ctx context.Context, job *config.Job, dataDir string, log *slog.Logger)
 	d.logUse(context.WithoutCancel(ctx), log)
 	log.Info("stopped", "counts", engine.Stats())
 	return err
+}
+
+// ballast spaces out garbage collections while the heap is small, when they would
+// come dozens of times a second. Unlike a higher GOGC, it does not multiply a large
+// heap. It is never touched, so only the garbage that it allows takes up memory.
+func ballast() []byte {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return nil
+	}
+	return make([]byte, 12<<20)
 }

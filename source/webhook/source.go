@@ -50,7 +50,7 @@ func (s *Source) Listen(ctx context.Context, log *slog.Logger) error {
 // Open implements [source.Opener]. It starts listening, and an address that is
 // in use is [source.Fatal]. Once ctx ends, requests get 503 until the next Open.
 func (s *Source) Open(ctx context.Context, state source.State) error {
-	return s.server.Open(ctx, cmp.Or(state.Log, slog.Default()))
+	return cmp.Or(s.push.Open(ctx, state), s.server.Open(ctx, cmp.Or(state.Log, slog.Default())))
 }
 
 // Addr returns the address that s listens on, with the port that the system

@@ -44,7 +44,7 @@ func (m *Expiring[K, V]) Delete(key K) { delete(m.entries, key) }
 
 // Sweep frees what has expired. It copies, because a Go map never shrinks.
 func (m *Expiring[K, V]) Sweep(now time.Time) {
-	const leastCredit = 1024
+	const leastCredit = 1 << 15
 	kept := make(map[K]expiring[V])
 	for key, e := range m.entries {
 		if e.live(now) {
