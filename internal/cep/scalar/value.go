@@ -11,6 +11,7 @@ import (
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/cep/shape"
+	"github.com/tocsin/tocsin/internal/expr"
 )
 
 // FloatOf returns the value of any type of number.
@@ -36,7 +37,7 @@ func TypeOf(v event.Value) Type {
 	case event.String:
 		return String
 	case event.Number:
-		if n, ok := v.Int(); ok && (v == event.OfInt(n) || v != event.OfFloat(FloatOf(v)) && !strings.ContainsAny(v.Text(), ".eE")) {
+		if n := number(v); n == event.OfInt(IntOf(n)) {
 			return Long
 		}
 		return Double
@@ -51,14 +52,26 @@ func Detach(v event.Value) event.Value {
 	switch v.Kind() {
 	case event.String:
 		return event.OfString(strings.Clone(v.Text()))
+	case event.Number:
+		if isComputed(v) {
+			return v
+		}
+		var room [32]byte
+		if n := number(v); isComputed(n) && string(n.AppendText(room[:0])) == v.Text() {
+			return n
+		}
+		fallthrough // its digits would not come back as they are
 	case event.Array, event.Object:
 		copied, _ := event.OfJSON(strings.Clone(v.Text())) // it was JSON before
 		return copied
-	case event.Number:
-		return number(v)
 	default:
 		return v
 	}
+}
+
+// isComputed reports whether a number is held in binary, and not as an event's digits.
+func isComputed(v event.Value) bool {
+	return v == event.OfFloat(FloatOf(v)) || v == event.OfInt(IntOf(v))
 }
 
 // number returns the long or double that v is or spells, or null. A whole
@@ -68,22 +81,16 @@ func number(v event.Value) event.Value {
 	switch {
 	case !ok:
 		return event.OfNull()
-	case v == event.OfFloat(f):
-		return v
-	}
-	n, whole := v.Int()
-	switch {
-	case whole && v == event.OfInt(n):
+	case v == event.OfFloat(f), f == math.Trunc(f) && v == event.OfInt(IntOf(v)):
 		return v
 	case strings.ContainsAny(v.Text(), ".eE"):
 		return event.OfFloat(f)
-	case whole:
-		return event.OfInt(n)
+	default:
+		if n, ok := v.Int(); ok {
+			return event.OfInt(n)
+		}
+		return expr.NumberOf(v)
 	}
-	if digits, err := event.OfJSON(strings.Clone(v.Text())); err == nil {
-		return digits
-	}
-	return event.OfFloat(f)
 }
 
 // AppendJSON appends a value of type t as JSON. A date is RFC 3339 text, and the
