@@ -28,8 +28,9 @@ func (p *parser) subquery() *ast.Select {
 	p.selectList(s)
 	p.from()
 	s.From = []*ast.Source{p.source()}
+	next := p.peek()
 	if _, joins := p.joinKind(); joins {
-		unsupported(p.peek(), "a join in a subquery")
+		unsupported(next, "a join in a subquery")
 	}
 	p.conditions(s)
 	p.expect(")")
