@@ -52,7 +52,9 @@ type admission struct {
 // handle acts on a batch. It does so even in a shutdown, and stops only if the shift does.
 func (c *clerk) handle(batch []source.Message) {
 	s := c.shift
-	s.counts.read.Add(int64(len(batch)))
+	if c.keeper == nil {
+		s.counts.read.Add(int64(len(batch)))
+	}
 	c.router.silences = *s.silences.Load()
 	size := 16 // at a time, which can pass the window by that many
 	if c.gated {
@@ -81,14 +83,13 @@ func (c *clerk) admit(chunk []source.Message, now time.Time) {
 	for i := range chunk {
 		c.route(&chunk[i], now)
 	}
-	if c.gated {
-		for _, a := range c.admitted {
-			c.gates = gatesIn(c.gates, a.verdicts, a.receipt)
-		}
-		s.claim(s.ctx, c.gates, !c.traits.Interactive)
-		clear(c.gates)
-		c.gates = c.gates[:0]
+	for _, a := range c.admitted {
+		c.gates = gatesIn(c.gates, a.verdicts, a.receipt)
 	}
+	// Only order calls for holding up the other events while the Store is failing.
+	s.claim(s.ctx, c.gates, c.ledger.inOrder)
+	clear(c.gates)
+	c.gates = c.gates[:0]
 	for _, a := range c.admitted {
 		s.carryOut(a.verdicts, a.receipt, now)
 		a.receipt.release()
@@ -113,7 +114,9 @@ func (c *clerk) route(m *source.Message, now time.Time) {
 		c.verdicts = c.router.route(c.verdicts, &origin)
 	}
 	if len(c.verdicts) == first {
-		c.shift.counts.remarks[unmatched].Add(1)
+		if c.keeper == nil {
+			c.shift.counts.remarks[unmatched].Add(1)
+		}
 		if !c.ledger.inOrder && c.settled == nil {
 			c.unmatched = append(c.unmatched, source.Result{Message: *m})
 			return
@@ -142,6 +145,7 @@ func (c *clerk) passOn() {
 
 // carryOut starts what the verdicts call for, and has r wait for it. Gates have their answers.
 func (s *shift) carryOut(verdicts []verdict, r *receipt, now time.Time) {
+	fed := make([]string, 0, 2) // keepers
 	for _, v := range verdicts {
 		switch d := v.delivery; {
 		case d != nil:
@@ -151,14 +155,16 @@ func (s *shift) carryOut(verdicts []verdict, r *receipt, now time.Time) {
 			s.dispatch(d, now)
 		case v.gate != nil:
 			r.waiting.Add(1)
-			v.gate.receipt = r
+			v.gate.receipt, v.gate.sole = r, len(verdicts) == 1 && (r.gate == nil || r.gate.sole) && r.intake.keeper == nil
 			s.pass(v.gate, now)
 		case v.input == nil:
 			s.counts.remarks[v.remark].Add(1)
+		case slices.Contains(fed, v.input.keeper):
 		case s.keeper(v.input.keeper) == nil:
 			r.fail(errNotLeading)
 		default:
-			s.keeper(v.input.keeper).take(v.input, r, now)
+			fed = append(fed, v.input.keeper)
+			s.keeper(v.input.keeper).take(verdicts, r, now)
 		}
 	}
 }

@@ -98,13 +98,13 @@ func TestReplicasShareTheirKeys(t *testing.T) {
 		for _, queue := range []*broker{b.broker, second} {
 			b.startWith(alerting.Config{
 				Sources: map[string]source.Source{"in": queue.consumer()},
-				Sinks:   sinks{"out": slow(300*time.Millisecond, &out)}, Rules: []alerting.Rule{deduped(when("id != null", to("out")))},
+				Sinks:   sinks{"out": slow(20*time.Second, &out)}, Rules: []alerting.Rule{deduped(when("id != null", to("out")))},
 			})
 			for id := range 100 {
 				queue.publish(`{"id":%d}`, id)
 			}
 		}
-		pass(2 * time.Second)
+		pass(time.Minute)
 		want(b, "delivered", len(out.Delivered()), 100)
 		_, acked := second.counts()
 		want(b, "acknowledged by the second", acked, 101)
@@ -164,5 +164,34 @@ func TestFailedStepIsADeadLetterWhoseReplayPassesDedupe(t *testing.T) {
 		b.replay(dead.Options{})
 		wantAll(b, "delivered", out.Bodies(), `{"id":1}`)
 		want(b, "other rules are not run again", len(raw.Delivered()), 1)
+	})
+}
+
+func TestDedupeTimeCountsFromArrivalHoweverSlowTheDelivery(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var out sinktest.Recorder
+		rule := says("{{n}}", deduped(to("out")))
+		rule.Dedupe.For = 10 * time.Second
+		b.start(sinks{"out": slow(time.Minute, &out)}, rule)
+		for n, wait := range []time.Duration{5, 35, 25, 100} {
+			b.publish(`{"id":1,"n":%d}`, n)
+			pass(wait * time.Second)
+		}
+		wantAll(b, "delivered", out.Bodies(), "0", "2", "3")
+		b.wantAcked(4)
+	})
+}
+
+func TestFailingStoreHoldsUpOnlyTheEventsThatAreDeduplicated(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var once, plain sinktest.Recorder
+		b.start(sinks{"once": &once, "plain": &plain}, deduped(to("once")), to("plain"))
+		pass(moment)
+		b.disk.down.Store(true)
+		b.each(`{"id":1}`, `{"id":2}`, `{"id":3}`)
+		want(b, "plain", len(plain.Delivered()), 3)
+		b.disk.down.Store(false)
+		pass(time.Second)
+		want(b, "deduplicated", len(once.Delivered()), 3)
 	})
 }

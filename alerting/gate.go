@@ -24,18 +24,20 @@ const (
 // The first event to come claims the key, and the key counts as seen only when all
 // behind the gate is settled. A twin waits until then, or takes over the claim.
 type gate struct {
-	key   store.Key
-	life  time.Duration
-	inner []verdict
+	key         store.Key
+	from, until time.Time // its event's arrival, and the end of the time that this opens
+	inner       []verdict
+	sole        bool // nothing else wants its message
 
 	receipt *receipt // of what the gate is part of
 	answer  store.Answer
 	err     error // why there is no answer
 
 	// Guarded by the shift's gates.
-	holder *gate // of its key, when it last asked
-	twins  []*gate
-	seen   bool
+	owner      string
+	holder     *gate // of its key, when it last asked
+	twins      []*gate
+	seen, left bool
 }
 
 // gates is the keys that this shift is dealing with. A twin of one of them waits
@@ -56,8 +58,7 @@ func newGates() gates {
 }
 
 func (g *gate) claim(life time.Duration) store.Claim {
-	root := g.receipt.root()
-	return store.Claim{Key: g.key, Owner: root.intake.name + " " + root.eventID, For: life}
+	return store.Claim{Key: g.key, Owner: g.owner, For: life}
 }
 
 // gatesIn appends the gates among verdicts, which are part of r.
@@ -74,12 +75,12 @@ func gatesIn(dst []*gate, verdicts []verdict, r *receipt) []*gate {
 // with one call to the Store for each depth. If patient, it waits out a failure.
 func (s *shift) claim(ctx context.Context, wanted []*gate, patient bool) {
 	for len(wanted) > 0 {
-		asking, claims := s.gates.enter(wanted)
+		asking, claims, heirs := s.gates.enter(wanted)
 		var answers []store.Answer
 		ask := func() (err error) {
 			// A key that could not be written down would be kept in memory without end.
 			if err = s.journal.Err(); err == nil && len(claims) > 0 {
-				answers, err = s.cfg.Store.Claim(ctx, claims)
+				answers, err = s.ask(ctx, claims)
 			}
 			return err
 		}
@@ -92,6 +93,8 @@ func (s *shift) claim(ctx context.Context, wanted []*gate, patient bool) {
 			if g.err = err; err == nil {
 				g.answer = answers[i]
 			}
+		}
+		for _, g := range append(asking, heirs...) {
 			if g.answer == store.Granted {
 				wanted = gatesIn(wanted, g.inner, g.receipt)
 			}
@@ -99,26 +102,66 @@ func (s *shift) claim(ctx context.Context, wanted []*gate, patient bool) {
 	}
 }
 
-// enter makes each gate the holder of its key if there is none, and returns those that are.
-func (gs *gates) enter(wanted []*gate) (holders []*gate, claims []store.Claim) {
-	holders, claims = make([]*gate, 0, len(wanted)), make([]store.Claim, 0, len(wanted))
+func (s *shift) ask(ctx context.Context, claims []store.Claim) ([]store.Answer, error) {
+	if s.shared { // and so over a network
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, claimTime/3)
+		defer cancel()
+	}
+	return s.cfg.Store.Claim(ctx, claims)
+}
+
+// enter makes each gate the holder of its key if there is none, and returns those
+// that must ask the Store. An heir need not: it came after its holder's time was up.
+func (gs *gates) enter(wanted []*gate) (asking []*gate, claims []store.Claim, heirs []*gate) {
+	asking, claims = make([]*gate, 0, len(wanted)), make([]store.Claim, 0, len(wanted))
 	gs.mu.Lock()
 	defer gs.mu.Unlock()
 	for _, g := range wanted {
 		g.answer, g.err = store.Busy, nil
-		if g.holder = cmp.Or(gs.holders[g.key], g); g.holder == g {
-			gs.holders[g.key] = g
-			holders, claims = append(holders, g), append(claims, g.claim(claimTime))
+		switch g.holder = cmp.Or(gs.holders[g.key], g); {
+		case g.holder == g:
+			root := g.receipt.root()
+			gs.holders[g.key], g.owner = g, root.intake.name+" "+root.eventID
+			asking, claims = append(asking, g), append(claims, g.claim(claimTime))
+		case !g.from.Before(g.holder.until):
+			gs.holders[g.key], g.owner, g.holder, g.answer = g, g.holder.owner, g, store.Granted
+			heirs = append(heirs, g)
 		}
 	}
-	return holders, claims
+	return asking, claims, heirs
+}
+
+// forget ends g's hold on its key, unless an heir has it. The caller holds the lock.
+func (gs *gates) forget(g *gate) {
+	if gs.holders[g.key] == g {
+		delete(gs.holders, g.key)
+	}
+	g.left = true
+}
+
+// renewClaims keeps other replicas from taking over the keys of slow deliveries.
+func (s *shift) renewClaims(ctx context.Context) {
+	var claims []store.Claim
+	s.gates.mu.Lock()
+	for _, g := range s.gates.holders {
+		if !g.seen && time.Since(g.from) >= claimTime/3 {
+			claims = append(claims, g.claim(claimTime))
+		}
+	}
+	s.gates.mu.Unlock()
+	for chunk := range slices.Chunk(claims, fullBatch) {
+		_, _ = s.ask(ctx, chunk) // a claim that lapses costs a duplicate
+	}
 }
 
 // pass acts on a gate's answer. The gate has a hold on its receipt, which this sees released.
 func (s *shift) pass(g *gate, now time.Time) {
 	switch r := g.receipt; {
 	case g.answer == store.Granted && len(g.inner) == 0:
-		s.counts.remarks[unmatched].Add(1)
+		if g.sole {
+			s.counts.remarks[unmatched].Add(1)
+		}
 		s.markSeen(g)
 	case g.answer == store.Granted:
 		inside := &receipt{intake: r.intake, gate: g}
@@ -142,7 +185,7 @@ func (gs *gates) wait(g *gate) bool {
 	switch holder := g.holder; {
 	case holder.seen:
 		return false
-	case holder != g && gs.holders[g.key] == holder:
+	case holder != g && !holder.left:
 		holder.twins = append(holder.twins, g)
 	default:
 		gs.again = append(gs.again, g)
@@ -155,7 +198,7 @@ func (gs *gates) wait(g *gate) bool {
 func (gs *gates) leave(g *gate) (twins []*gate) {
 	gs.mu.Lock()
 	defer gs.mu.Unlock()
-	delete(gs.holders, g.key)
+	gs.forget(g)
 	twins, g.twins, g.seen = g.twins, nil, g.answer == store.Duplicate
 	return twins
 }
@@ -188,7 +231,7 @@ func (s *shift) reclaim(ctx context.Context) error {
 		gs.again, gs.dropped = nil, nil
 		gs.mu.Unlock()
 		if len(dropped) > 0 {
-			_, _ = s.cfg.Store.Claim(ctx, dropped) // or else they lapse
+			_, _ = s.ask(ctx, dropped) // or else they lapse
 		}
 		for chunk := range slices.Chunk(again, fullBatch) {
 			s.claim(ctx, chunk, false)

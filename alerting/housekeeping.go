@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tocsin/tocsin/alerting/store"
@@ -28,6 +29,9 @@ type footprint struct {
 // keepHouse looks after the Store until ctx is done or the lease is lost.
 func (s *shift) keepHouse(ctx context.Context) error {
 	for round := 1; backoff.Sleep(ctx, housekeepingEvery) == nil; round++ {
+		if round%4 == 0 && s.shared {
+			s.renewClaims(ctx)
+		}
 		if round%30 == 0 {
 			now := time.Now()
 			s.retireDestinations(now)
@@ -73,7 +77,9 @@ func (s *shift) survey(ctx context.Context) (census, error) {
 		}
 		q, ok := store.QueueOf(t.Name)
 		if !ok {
-			c.tables[t.Name] = true
+			if c.tables[t.Name] = true; strings.HasPrefix(t.Name, outboxPrefix) {
+				c.Waiting, c.WaitingBytes = c.Waiting+int64(t.Records), c.WaitingBytes+t.Bytes
+			}
 			continue
 		}
 		c.Waiting, c.WaitingBytes = c.Waiting+int64(t.Records), c.WaitingBytes+t.Bytes

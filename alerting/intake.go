@@ -70,6 +70,7 @@ func newIntake(s *shift, f feed) *intake {
 
 // run reads until ctx is done or the source ends. It returns only a fatal error.
 func (in *intake) run(ctx context.Context) error {
+	defer close(in.ended)
 	if in.ordered {
 		select {
 		case <-in.shift.inPlace.Done():
@@ -89,6 +90,16 @@ func (in *intake) run(ctx context.Context) error {
 	return nil
 }
 
+// awaitSettled returns once the source has ended and all that it gave is acknowledged.
+func (in *intake) awaitSettled(ctx context.Context) error {
+	select {
+	case <-in.ended:
+		return in.ledger.bytes.await(ctx, 0)
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
 func (in *intake) open(ctx context.Context) error {
 	opener, ok := in.source.(source.Opener)
 	if !ok {
@@ -100,7 +111,7 @@ func (in *intake) open(ctx context.Context) error {
 		Position: position{s, "position " + in.name}, Log: in.log,
 		Lost: func(events int) { s.counts.lost.Add(int64(events)) },
 	}
-	if in.traits.Interactive {
+	if in.traits.Interactive && (!in.gated || !s.shared) { // claims over a network are better made in batches
 		state.Direct = in.direct
 	}
 	if s.named {

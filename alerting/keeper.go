@@ -67,9 +67,9 @@ func (k *keeper) recover(ctx context.Context) error {
 	return nil
 }
 
-// take applies an input, unless its message has been here before. Nothing is
-// committed until flush.
-func (k *keeper) take(in *input, r *receipt, now time.Time) {
+// take applies those of r's verdicts that are inputs for k, unless their message
+// has been here before. Nothing is committed until flush.
+func (k *keeper) take(verdicts []verdict, r *receipt, now time.Time) {
 	s, root := k.shift, r.root()
 	if err := s.journal.Err(); err != nil && r.intake.traits.Interactive {
 		r.fail(err)
@@ -77,17 +77,26 @@ func (k *keeper) take(in *input, r *receipt, now time.Time) {
 	}
 	var id uint64
 	if root.result.ID != "" { // an ID that the engine made never comes again
-		id = inputID(r.intake.name, root.eventID, in.stream)
+		id = inputID(r.intake.name, root.eventID, r.gateKey())
 	}
 	r.waiting.Add(1)
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.receipts = append(k.receipts, r)
-	k.apply(in, id, store.Delivery{Source: r.intake.name, EventID: root.eventID}, now)
+	if k.receipts = append(k.receipts, r); k.log.Knows(id) { // it still waits for the first one's commit
+		s.counts.remarks[redelivered].Add(1)
+		return
+	}
+	for _, v := range verdicts {
+		if v.input != nil && v.input.keeper == k.name {
+			k.apply(v.input, id, store.Delivery{Source: r.intake.name, EventID: root.eventID}, now)
+			id = 0
+		}
+	}
 }
 
-func inputID(source, event, stream string) uint64 {
-	return max(1, xxhash.Sum64String(source)^xxhash.Sum64String(event)*3^xxhash.Sum64String(stream)*5)
+// inputID names the inputs that one part of a message brings to a keeper at once.
+func inputID(source, event string, part []byte) uint64 {
+	return max(1, xxhash.Sum64String(source)^xxhash.Sum64String(event)*3^xxhash.Sum64(part)*5)
 }
 
 func (k *keeper) apply(in *input, id uint64, from store.Delivery, now time.Time) {
@@ -105,7 +114,9 @@ func (k *keeper) apply(in *input, id uint64, from store.Delivery, now time.Time)
 // applyNow applies an input that has no message, and waits until it is committed.
 func (k *keeper) applyNow(ctx context.Context, in *input, id uint64, from store.Delivery) error {
 	k.mu.Lock()
-	k.apply(in, id, from, time.Now())
+	if !k.log.Knows(id) {
+		k.apply(in, id, from, time.Now())
+	}
 	k.commit()
 	k.mu.Unlock()
 	return cmp.Or(k.shift.journal.Err(), k.shift.journal.Commit(ctx, store.Batch{}))

@@ -228,3 +228,78 @@ func TestRehearsalRemembers(t *testing.T) {
 	}
 	wantAll(t, "trials", got, "a 1, 0 held", "duplicate", "throttled", "a 2, 1 held")
 }
+
+func TestRunsOverFilesThatRepeatAreEachNews(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var out sinktest.Recorder
+		for _, data := range []string{down, up, down, up} {
+			b.broker = newBroker()
+			b.publish("%s", data)
+			b.end()
+			want(b, "run", b.start(sinks{"out": &out}, resolving(to("out"))).wait(), nil)
+		}
+		wantAll(b, "delivered", out.Bodies(), "a firing", "a resolved", "a firing", "a resolved")
+	})
+}
+
+func TestShutdownSendsWhatRulesHaveLetThrough(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var out sinktest.Recorder
+		b.publishN(2000, `,"host":"a"`)
+		e := b.start(sinks{"out": slow(50*time.Millisecond, &out)}, throttled(2000))
+		pass(moment)
+		want(b, "stop", e.stop(), nil)
+		want(b, "read and delivered", [2]int64{e.Stats().Read, e.Stats().Delivered}, [2]int64{2000, 2000})
+	})
+}
+
+func TestOneRuleDoesNotCrowdOutAnother(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var out sinktest.Recorder
+		b.startWith(alerting.Config{
+			Sinks: sinks{"out": &out, "other": new(sinktest.Recorder)}, Capacity: alerting.Capacity{StateBytes: 50_000},
+			Rules: []alerting.Rule{resolving(to("other")), when("not down", throttled(1))},
+		})
+		for host := range 500 {
+			b.publish(`{"host":%d,"down":true}`, host)
+			b.publish(`{"host":"a"}`)
+		}
+		pass(time.Second)
+		want(b, "throttled to", len(out.Delivered()), 1)
+	})
+}
+
+func TestResolveTellsReceiversApartByURLAndArguments(t *testing.T) {
+	for _, address := range []func(*alerting.Action){
+		func(a *alerting.Action) {
+			a.URL = template.Must(template.URL("https://pager.example/{{team}}/{{@alert.status}}"))
+		},
+		func(a *alerting.Action) { a.Args = map[string]template.Templater{"team": template.MustKey("team")} },
+	} {
+		inBubble(t, func(b *bench) {
+			var out sinktest.Recorder
+			b.start(sinks{"out": &out}, with(says("{{team}} {{@alert.status}}", resolving(to("out"))), address))
+			b.each(`{"host":"a","down":true,"team":"x"}`, `{"host":"a","down":true,"team":"y"}`, up)
+			wantAll(b, "delivered", out.Bodies(), "x firing", "y firing", "x resolved", "y resolved")
+		})
+	}
+}
+
+func TestEventsWithoutTheResolveKeyAreStillDeduplicated(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var out sinktest.Recorder
+		b.start(sinks{"out": &out}, deduped(resolving(to("out"))))
+		b.each(`{"id":1,"down":true}`, `{"id":1,"down":true}`)
+		want(b, "delivered", len(out.Delivered()), 1)
+	})
+}
+
+func TestADeepEventDoesNotSpoilItsDigest(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var out sinktest.Recorder
+		b.start(sinks{"out": &out}, digested())
+		b.each(`{"host":"a","deep":`+strings.Repeat("[", 255)+strings.Repeat("]", 255)+`}`, `{"host":"a"}`)
+		pass(time.Minute)
+		wantAll(b, "delivered", out.Bodies(), `2 from a: [{"host":"a"}]`)
+	})
+}

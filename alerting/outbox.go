@@ -23,10 +23,13 @@ type outbox struct {
 }
 
 func newOutbox(s *shift, keeper string) *outbox {
-	return &outbox{shift: s, table: "outbox " + keeper, grown: newSignal()}
+	return &outbox{shift: s, table: outboxPrefix + keeper, grown: newSignal()}
 }
 
-const outputVersion = 1
+const (
+	outboxPrefix  = "outbox "
+	outputVersion = 1
+)
 
 func encodeOutput(stream string, data []byte) []byte {
 	b := append(make([]byte, 0, len(stream)+len(data)+4), outputVersion)

@@ -32,6 +32,14 @@ func (r *receipt) root() *receipt {
 	return r
 }
 
+// gateKey tells r from the other receipts of its message.
+func (r *receipt) gateKey() []byte {
+	if r.gate == nil {
+		return nil
+	}
+	return r.gate.key[:]
+}
+
 // release notes that one of the things waited for is settled.
 func (r *receipt) release() {
 	switch {

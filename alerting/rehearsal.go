@@ -116,7 +116,7 @@ func (r *Rehearsal) carryOut(verdicts []verdict) {
 		case r.now.Before(r.seen[v.gate.key]):
 			r.remark(v.rule, duplicate)
 		default:
-			r.seen[v.gate.key] = r.now.Add(v.gate.life)
+			r.seen[v.gate.key] = v.gate.until
 			r.carryOut(v.gate.inner)
 		}
 	}

@@ -61,7 +61,7 @@ func (s *shift) replay(ctx context.Context, verdicts []verdict, letter *store.De
 		d := v.delivery
 		if v.input != nil {
 			// Under an ID of its own, in case the move that follows has to be tried again.
-			id := inputID("replay", letter.ID.String(), v.input.stream)
+			id := inputID("replay", letter.ID.String(), []byte(v.input.stream))
 			if err := s.keeper(v.input.keeper).applyNow(ctx, v.input, id, store.Delivery{Source: letter.Source, EventID: letter.EventID}); err != nil {
 				return nil, err
 			}

@@ -164,7 +164,7 @@ func (r *router) key(t template.Templater) (key string, err error) {
 func (r *router) newGate(scope, key string, life time.Duration) *gate {
 	r.scratch = appendParts(r.scratch[:0], scope, key)
 	sum := sha256.Sum256(r.scratch)
-	return &gate{key: store.Key(sum[:]), life: life}
+	return &gate{key: store.Key(sum[:]), from: r.event.Received, until: r.event.Received.Add(life)}
 }
 
 // undecided is the dead letter of a rule that failed before its actions. It names

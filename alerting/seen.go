@@ -55,12 +55,13 @@ func (s *shift) writeSeen(waiting *receipt) {
 		gs.mu.Lock()
 		defer gs.mu.Unlock()
 		for _, g := range settled {
-			delete(gs.holders, g.key)
+			gs.forget(g)
 		}
 	}}
+	now := time.Now()
 	change.Keys = make([]store.Seen, len(settled))
 	for i, g := range settled {
-		change.Keys[i] = store.Seen{Key: g.key, For: g.life}
+		change.Keys[i] = store.Seen{Key: g.key, For: max(0, g.until.Sub(now))}
 	}
 	s.journal.Submit(change)
 }

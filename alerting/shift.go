@@ -12,7 +12,6 @@ import (
 	"github.com/tocsin/tocsin/alerting/internal/journal"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/expiry"
-	"github.com/tocsin/tocsin/internal/backoff"
 )
 
 // grace is how long a shutdown waits for a driver that has been told to stop,
@@ -109,11 +108,14 @@ func (s *shift) run(ctx context.Context) error {
 		s.spawn(reading, s.keepHouse)
 		s.spawn(s.ctx, s.reclaim)
 		for _, in := range s.intakes {
-			readers.add(1)
 			s.spawn(s.ctx, in.acknowledge)
+			if in.keeper != nil { // it is read on through the shutdown
+				s.spawn(s.ctx, in.run)
+				continue
+			}
+			readers.add(1)
 			go func() {
 				defer readers.add(-1)
-				defer close(in.ended)
 				if err := in.run(reading); err != nil {
 					fatal.CompareAndSwap(nil, &err)
 					stopReading()
@@ -121,7 +123,7 @@ func (s *shift) run(ctx context.Context) error {
 			}()
 		}
 		s.awaitEnd(reading)
-	} else if reading.Err() == nil {
+	} else if s.intakes = nil; reading.Err() == nil {
 		s.abort(err)
 	}
 	stopReading()
@@ -137,14 +139,10 @@ func (s *shift) run(ctx context.Context) error {
 // anything more to read or deliver.
 func (s *shift) awaitEnd(ctx context.Context) {
 	for _, in := range s.intakes {
-		for in.keeper != nil && len(s.cfg.Sources) > 0 && ctx.Err() == nil && in.keeper.windUp(ctx) != nil {
-			_ = backoff.Sleep(ctx, patience) // the Store is failing
+		if in.keeper != nil && len(s.cfg.Sources) > 0 && ctx.Err() == nil {
+			_ = in.keeper.windUp(ctx) // the shutdown deals with what fails here
 		}
-		select {
-		case <-in.ended:
-			_ = in.ledger.bytes.await(ctx, 0)
-		case <-ctx.Done():
-		}
+		_ = in.awaitSettled(ctx)
 	}
 	if len(s.intakes) > 0 && s.waiting.await(ctx, 0) == nil && ctx.Err() == nil {
 		s.post.finished()
@@ -152,13 +150,16 @@ func (s *shift) awaitEnd(ctx context.Context) {
 	<-ctx.Done()
 }
 
-func (s *shift) awaitAcks(ctx context.Context) error {
+// awaitAcks waits for the sources' messages, and then for what keepers have made of them.
+func (s *shift) awaitAcks(ctx context.Context) (err error) {
 	for _, in := range s.intakes {
-		if err := in.ledger.bytes.await(ctx, 0); err != nil {
-			return err
+		if in.keeper == nil {
+			err = cmp.Or(err, in.ledger.bytes.await(ctx, 0))
+		} else {
+			err = cmp.Or(err, in.keeper.endOutbox(ctx), in.awaitSettled(ctx))
 		}
 	}
-	return nil
+	return err
 }
 
 var errDrainTimeout = errors.New("the drain timeout passed")
@@ -194,7 +195,7 @@ func (s *shift) awaitReaders(ctx context.Context, readers *gauge) error {
 		}
 		stuck = 0
 		for _, in := range s.intakes {
-			if in.inRead.Load() {
+			if in.keeper == nil && in.inRead.Load() {
 				stuck++
 			}
 		}

@@ -1,8 +1,10 @@
 package alerting
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/tocsin/tocsin/alerting/internal/noise"
 	"github.com/tocsin/tocsin/alerting/store"
@@ -48,7 +50,7 @@ func (s *shift) startKeeper(ctx context.Context, f feed) error {
 	defer k.mu.Unlock()
 	machine.Note = func(o noise.Outcome) { // only now, or the replay would be counted
 		if s.counts.remarks[remarkOf[o]].Add(1); o == noise.Forgotten {
-			s.log.Warn("the rules' memory is full; the keys due soonest are sent early or forgotten", "state_bytes", s.cfg.Capacity.StateBytes)
+			s.log.Warn("the rules' memory is full; old keys are sent early or forgotten", "state_bytes", s.cfg.Capacity.StateBytes)
 		}
 	}
 	return err
@@ -89,16 +91,24 @@ func (in *intake) isAheadOfOutboxes() bool {
 	return false
 }
 
-// windUp ends a keeper's outbox, once nothing more can reach the keeper. Rules
-// send what they hold, rather than leave it for a run that may never come.
-func (k *keeper) windUp(ctx context.Context) (err error) {
+// windUp ends a keeper's outbox, once every source has ended and is acknowledged.
+// Rules send what they hold, rather than leave it for a run that may never come,
+// and such a run may give the same IDs to other events.
+func (k *keeper) windUp(ctx context.Context) error {
+	k.mu.Lock()
 	if k.name == noiseKeeper {
-		err = k.applyNow(ctx, flushInput(), 0, store.Delivery{})
+		k.apply(flushInput(), 0, store.Delivery{}, time.Now())
 	}
-	if err == nil {
-		k.outbox.end()
-	}
-	return err
+	err := k.log.ForgetIDs(&k.batch)
+	k.commit()
+	k.mu.Unlock()
+	return cmp.Or(err, k.endOutbox(ctx))
+}
+
+// endOutbox lets the outbox end once all that has been emitted so far is read.
+func (k *keeper) endOutbox(ctx context.Context) error {
+	defer k.outbox.end()
+	return k.shift.journal.Commit(ctx, store.Batch{})
 }
 
 func flushInput() *input {

@@ -18,6 +18,8 @@ type Stats struct {
 	// Unkeyed counts events that lacked a key, and so were not held back by it.
 	// Forgotten counts keys that rules let go of for want of room.
 	Unkeyed, Forgotten int64
+	// Redelivered counts events that statements or a rule's memory had already taken in.
+	Redelivered int64
 	// Delivered counts notifications, Failed the attempts that did not succeed,
 	// Stored the deliveries that moved to the Store and Dead those given up.
 	Delivered, Failed, Stored, Dead int64
@@ -42,7 +44,7 @@ func (s Stats) LogValue() slog.Value {
 		slog.Int64("expired", s.Expired), slog.Int64("untimed", s.Untimed),
 		slog.Int64("silenced", s.Silenced), slog.Int64("duplicates", s.Duplicates),
 		slog.Int64("throttled", s.Throttled), slog.Int64("digested", s.Digested),
-		slog.Int64("unkeyed", s.Unkeyed), slog.Int64("forgotten", s.Forgotten),
+		slog.Int64("unkeyed", s.Unkeyed), slog.Int64("forgotten", s.Forgotten), slog.Int64("redelivered", s.Redelivered),
 		slog.Int64("delivered", s.Delivered), slog.Int64("failed", s.Failed),
 		slog.Int64("stored", s.Stored), slog.Int64("dead", s.Dead),
 		slog.Int64("lost", s.Lost), slog.Int64("pruned", s.Pruned),
@@ -64,6 +66,7 @@ const (
 	digested
 	unkeyed
 	forgotten
+	redelivered
 	remarks
 )
 
@@ -82,7 +85,7 @@ func (e *Engine) Stats() Stats {
 	s := Stats{
 		Read: c.read.Load(), Unmatched: count(unmatched), Expired: count(expired), Untimed: count(untimed),
 		Silenced: count(silenced), Duplicates: count(duplicate), Throttled: count(throttled), Digested: count(digested),
-		Unkeyed: count(unkeyed), Forgotten: count(forgotten),
+		Unkeyed: count(unkeyed), Forgotten: count(forgotten), Redelivered: count(redelivered),
 		Delivered: c.delivered.Load(), Failed: c.failed.Load(), Stored: c.stored.Load(), Dead: c.dead.Load(),
 		Lost: c.lost.Load(), Pruned: c.pruned.Load(),
 	}

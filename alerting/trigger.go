@@ -10,6 +10,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/internal/noise"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/expiry"
+	"github.com/tocsin/tocsin/template"
 )
 
 // trigger adds the verdicts of a rule that the current event matches. A replay
@@ -38,12 +39,17 @@ func (r *router) trigger(dst []verdict, rule *rule, origin *store.Delivery) []ve
 		return r.undecided(dst, rule, origin, fmt.Errorf("dedupe key: %w", err))
 	case key == "":
 		dst = append(dst, verdict{rule: rule, remark: unkeyed})
-	case rule.noise.DedupeFor == 0:
+	case rule.noise.DedupeFor == 0 || r.lacks(rule.key): // or else the rule's memory dedupes
 		g := r.newGate(rule.scope(), key, rule.dedupe.For)
 		g.inner = r.hold(nil, rule, origin, expires, "")
 		return append(dst, verdict{rule: rule, gate: g})
 	}
 	return r.hold(dst, rule, origin, expires, key)
+}
+
+func (r *router) lacks(t template.Templater) bool {
+	key, _ := r.key(t)
+	return t != nil && key == ""
 }
 
 func (r *router) isSilenced(s expiry.Silence, rule *rule) bool {
@@ -73,21 +79,28 @@ func (r *router) hold(dst []verdict, rule *rule, origin *store.Delivery, expires
 	if twin != "" {
 		in.Twin = max(1, xxhash.Sum64String(twin))
 	}
-	if rule.resolveWhen != nil {
-		in.Route = r.routeOf(rule)
+	if rule.resolveWhen != nil && slices.ContainsFunc(rule.actions, func(a *action) bool { return a.url != nil || len(a.args) > 0 }) {
+		in.Route = r.routeOf(rule, key, *origin)
 	}
 	return append(dst, verdict{rule: rule, input: &input{noiseKeeper, rule.output.name, in.Encode()}})
 }
 
 // routeOf hashes where the current event's notifications would go.
-func (r *router) routeOf(rule *rule) uint64 {
-	var h xxhash.Digest
-	h.Reset()
-	for _, a := range rule.actions {
-		url, _ := r.key(a.url) // one that fails becomes a dead letter when it is sent
-		_, _ = h.WriteString(url)
+func (r *router) routeOf(rule *rule, key string, origin store.Delivery) uint64 {
+	specimen := router{plan: r.plan}
+	if origin.Data = noise.Specimen(origin.Data, key); specimen.read(&origin) != nil {
+		return 0 // it becomes a dead letter when it is sent, as it does if a template fails
 	}
-	return h.Sum64()
+	var parts []string
+	for _, a := range rule.actions {
+		url, _ := specimen.key(a.url)
+		parts = append(parts, url)
+		for _, arg := range a.args {
+			value, _ := specimen.key(arg.value)
+			parts = append(parts, value)
+		}
+	}
+	return xxhash.Sum64(appendParts(nil, parts...))
 }
 
 func (r *router) resolve(dst []verdict, rule *rule, origin *store.Delivery) []verdict {

@@ -25,6 +25,18 @@ func IsResolved(e *event.Event) bool { return e.Get(statusPath).Text() == "resol
 // KeyOf returns the key of an event that a machine made.
 func KeyOf(e *event.Event) string { return e.Get(keyPath).Text() }
 
+// canNest reports whether an event stays within the limit on depth when it is put under @alert.
+func canNest(data []byte) bool {
+	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= event.MaxDepth-3 {
+		return true
+	}
+	_, err := event.OfJSON("[[[" + string(data) + "]]]")
+	return err == nil
+}
+
+// Specimen returns an event as it might be notified, to try templates on.
+func Specimen(data []byte, key string) []byte { return alert{key: key, count: 1}.attachTo(data) }
+
 // attachTo returns the event with a last member "@alert", which hides any of the
 // event's own. An event that is not an object goes under "value".
 func (a alert) attachTo(data []byte) []byte {

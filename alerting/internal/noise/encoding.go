@@ -2,10 +2,12 @@ package noise
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // version starts both an input and a snapshot.
@@ -77,6 +79,8 @@ func (m *Machine) Restore(data []byte) error {
 		return fmt.Errorf("the rules' state is damaged: %w", err)
 	}
 	m.settings, m.entries, m.timers, m.bytes = s.Settings, map[entryID]*entry{}, nil, 0
+	clear(m.shares)
+	slices.SortStableFunc(s.Entries, func(a, b *entry) int { return cmp.Compare(a.Changed, b.Changed) })
 	for _, e := range s.Entries {
 		twins := e.Seen
 		e.Seen, e.index = nil, -1

@@ -6,11 +6,12 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/internal/queue"
 )
 
 const (
-	maxSampleBytes = 1 << 20 // in one digest
-	maxRoutes      = 100     // that one key's resolve goes to
+	maxQuoted = 1 << 20 // bytes of other events in one notification
+	maxRoutes = 100     // that one key's resolve goes to
 )
 
 // An entry is what one rule remembers of one key. Its exported fields are stored.
@@ -31,6 +32,9 @@ type entry struct {
 
 	Seen   []seen // oldest first
 	isSeen map[uint64]struct{}
+
+	Changed uint64 // by the machine's count
+	inShare queue.Link[entry]
 
 	due   time.Time
 	index int // in the timers, or -1
@@ -64,7 +68,7 @@ func (m *Machine) trigger(e *entry, in Input, now time.Time, emit condition.Emit
 		if e.Count == 1 {
 			e.Until = now.Add(r.DigestFor)
 		}
-		if len(e.Samples) < r.DigestSamples && totalLength(e.Samples)+len(in.Event) <= maxSampleBytes {
+		if len(e.Samples) < r.DigestSamples && totalLength(e.Samples)+len(in.Event) <= maxQuoted && canNest(in.Event) {
 			e.Samples = append(e.Samples, e.Latest.Event)
 		}
 		if e.Count == r.DigestMax {
@@ -105,14 +109,14 @@ func (m *Machine) resolve(e *entry, by []byte, now time.Time, emit condition.Emi
 	if e.forgetPast(now); e.Latest != nil && m.settings.Rules[e.ID.Rule].DigestFor > 0 {
 		m.release(e, now, emit)
 	}
+	if len(by) > maxQuoted || !canNest(by) {
+		by = []byte("null")
+	}
 	for _, n := range e.Open {
 		emit(e.ID.Rule, alert{key: e.ID.Key, count: 1, heldBack: e.Count, first: now, last: now, resolvedBy: by}.attachTo(n.Event))
 	}
-	if len(e.Open) > 0 {
-		e.Count = 0
-	}
 	// What the throttle holds is stale now, and sending it would reopen the trouble.
-	e.Latest, e.Open, e.OpenUntil, e.Seen, e.isSeen = nil, nil, time.Time{}, nil, nil
+	e.Count, e.Latest, e.Open, e.OpenUntil, e.Seen, e.isSeen = 0, nil, nil, time.Time{}, nil, nil
 }
 
 // see reports whether twin is new.

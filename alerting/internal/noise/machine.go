@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/internal/queue"
 )
 
 // A Rule is the settings of one rule. A zero duration switches its part off.
@@ -29,7 +30,7 @@ type Rule struct {
 type Settings struct {
 	// Rules are by the name of the stream that their notifications go to.
 	Rules map[string]Rule
-	// MaxBytes bounds the memory. Past it, the keys that are due soonest go early.
+	// MaxBytes bounds the memory. Past it, the rule that holds most lets go of its oldest keys.
 	MaxBytes int64
 }
 
@@ -54,13 +55,21 @@ type Machine struct {
 	entries  map[entryID]*entry
 	timers   timers
 	bytes    int64
+	shares   map[string]*share // by rule
+	clock    uint64            // counts the changes of entries
+}
+
+// A share is the entries of one rule, the longest unchanged first.
+type share struct {
+	entries queue.List[entry]
+	bytes   int64
 }
 
 type entryID struct{ Rule, Key string }
 
 // New returns a machine that remembers nothing.
 func New(s Settings) *Machine {
-	return &Machine{Note: func(Outcome) {}, want: s, settings: s, entries: map[entryID]*entry{}}
+	return &Machine{Note: func(Outcome) {}, want: s, settings: s, entries: map[entryID]*entry{}, shares: map[string]*share{}}
 }
 
 // Apply implements [condition.Machine].
@@ -99,7 +108,7 @@ func (m *Machine) Apply(now time.Time, rule string, data []byte, emit condition.
 	m.reschedule(e, now)
 	for m.bytes > m.settings.MaxBytes && len(m.timers) > 0 {
 		m.Note(Forgotten)
-		m.evict(m.timers[0], now, emit)
+		m.evict(m.leastNeeded(), now, emit)
 	}
 	return nil
 }
@@ -136,10 +145,27 @@ func (m *Machine) Upgrade(now time.Time, emit condition.Emit) error {
 		case e.Latest != nil && (was.DigestFor > 0 != (is.DigestFor > 0) || was.ThrottlePer > 0 != (is.ThrottlePer > 0)):
 			m.release(e, now, emit)
 			m.reschedule(e, now)
+		case is.DedupeFor < was.DedupeFor: // so that new keys still come last in Seen
+			for i := range e.Seen {
+				e.Seen[i].Until = e.Seen[i].Until.Add(is.DedupeFor - was.DedupeFor)
+			}
+			m.reschedule(e, now)
 		}
 	}
 	m.settings = m.want
 	return nil
+}
+
+// leastNeeded picks from the largest share, so that one rule cannot crowd out the others.
+func (m *Machine) leastNeeded() *entry {
+	var name string
+	var largest *share
+	for rule, s := range m.shares {
+		if largest == nil || s.bytes > largest.bytes || s.bytes == largest.bytes && rule < name {
+			name, largest = rule, s
+		}
+	}
+	return largest.entries.Front()
 }
 
 func (m *Machine) evict(e *entry, now time.Time, emit condition.Emit) {
@@ -161,7 +187,14 @@ func (m *Machine) reschedule(e *entry, now time.Time) {
 
 func (m *Machine) file(e *entry) {
 	size := e.measure()
-	m.bytes, e.size = m.bytes+size-e.size, size
+	s := m.shares[e.ID.Rule]
+	if s == nil {
+		s = new(share)
+		m.shares[e.ID.Rule] = s
+	}
+	s.entries.Push(e, &e.inShare)
+	m.clock++
+	m.bytes, s.bytes, e.size, e.Changed = m.bytes+size-e.size, s.bytes+size-e.size, size, m.clock
 	if e.index >= 0 {
 		heap.Fix(&m.timers, e.index)
 		return
@@ -174,6 +207,8 @@ func (m *Machine) remove(e *entry) {
 	if e.index >= 0 {
 		heap.Remove(&m.timers, e.index)
 		delete(m.entries, e.ID)
+		e.inShare.Leave()
 		m.bytes -= e.size
+		m.shares[e.ID.Rule].bytes -= e.size
 	}
 }

@@ -12,25 +12,23 @@ type recent struct {
 	has  map[uint64]struct{}
 }
 
-// add reports whether id is new.
-func (r *recent) add(id uint64) bool {
+func (r *recent) add(id uint64) {
 	if id == 0 {
-		return true
+		return
 	}
 	if r.has == nil {
 		r.has = map[uint64]struct{}{}
 	}
 	before := len(r.has)
 	if r.has[id] = struct{}{}; len(r.has) == before {
-		return false
+		return
 	}
 	if len(r.ring) < remembered {
 		r.ring = append(r.ring, id)
-		return true
+		return
 	}
 	delete(r.has, r.ring[r.next])
 	r.ring[r.next], r.next = id, (r.next+1)%remembered
-	return true
 }
 
 // encode returns the IDs, oldest first.

@@ -128,12 +128,21 @@ func (l *Log) Start(now time.Time, b *store.Batch, emit condition.Emit) error {
 	return l.snapshot(b)
 }
 
-// Apply passes an event to the machine, unless one with its ID was among the last
-// quarter of a million. The ID 0 is never remembered.
+// Knows reports whether id came with one of the last quarter of a million inputs that had one.
+func (l *Log) Knows(id uint64) bool {
+	_, ok := l.recent.has[id]
+	return ok
+}
+
+// ForgetIDs is for when no input can come again. It adds a snapshot to b.
+func (l *Log) ForgetIDs(b *store.Batch) error {
+	l.recent = recent{}
+	return l.snapshot(b)
+}
+
+// Apply passes an event to the machine, and remembers its ID unless that is 0.
 func (l *Log) Apply(now time.Time, id uint64, stream string, data []byte, emit condition.Emit) error {
-	if !l.recent.add(id) {
-		return nil
-	}
+	l.recent.add(id)
 	now = l.tick(now)
 	l.write(id, stream, data)
 	return l.machine.Apply(now, stream, data, emit)
