@@ -26,6 +26,9 @@ func checkCommand(registry *config.Registry) *cobra.Command {
 		if job.Off > 0 {
 			rules += fmt.Sprintf(" (%d more switched off)", job.Off)
 		}
+		if n := len(job.Statements); n > 0 {
+			rules += ", " + count(n, "statement")
+		}
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), "ok: %s, %s, %s\n",
 			rules, count(len(job.Config.Sources), "source"), count(len(job.Config.Sinks), "sink"))
 		return err

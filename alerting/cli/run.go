@@ -81,6 +81,7 @@ func run(ctx context.Context, job *config.Job, dataDir string, log *slog.Logger)
 	for _, from := range job.Reads {
 		log.Info("reading", "source", from.Name, "from", from.Description)
 	}
+	logStatements(job, log)
 	for _, to := range job.Sends {
 		log.Info("sending", "sink", to.Name, "to", to.Description)
 	}
@@ -94,6 +95,16 @@ func run(ctx context.Context, job *config.Job, dataDir string, log *slog.Logger)
 	d.logUse(context.WithoutCancel(ctx), log)
 	log.Info("stopped", "counts", engine.Stats())
 	return err
+}
+
+func logStatements(job *config.Job, log *slog.Logger) {
+	for _, s := range job.Statements {
+		if s.Name == "" {
+			log.Info("running a statement", "at", s.Position, "text", s.Text)
+		} else {
+			log.Info("running a statement", "name", s.Name, "at", s.Position, "text", s.Text)
+		}
+	}
 }
 
 // ballast spaces out garbage collections while the heap is small, when they would

@@ -43,6 +43,7 @@ func runShadow(ctx context.Context, job *config.Job, out io.Writer, log *slog.Lo
 	for _, from := range job.Reads {
 		log.Info("shadowing", "source", from.Name, "from", from.Description)
 	}
+	logStatements(job, log)
 	err = engine.Run(ctx)
 	log.Info("stopped", "counts", engine.Stats())
 	return err
@@ -52,16 +53,24 @@ func shadowsOf(job *config.Job) (map[string]source.Source, error) {
 	shadows := map[string]source.Source{}
 	var errs []error
 	for _, from := range job.Reads {
-		switch s := job.Config.Sources[from.Name].(type) {
-		case source.Shadower:
-			shadows[from.Name] = s.Shadow()
-		case *file.Source:
+		s := job.Config.Sources[from.Name]
+		if shadower, ok := s.(source.Shadower); ok {
+			shadows[from.Name] = shadower.Shadow()
+		} else if isFile(s) {
 			shadows[from.Name] = s
-		default:
+		} else {
 			errs = append(errs, fmt.Errorf("--shadow: the source %q (%s) cannot be read without taking its events away", from.Name, from.Description))
 		}
 	}
 	return shadows, errors.Join(errs...)
+}
+
+func isFile(s source.Source) bool {
+	if diverted, ok := s.(interface{ Unwrap() source.Source }); ok {
+		s = diverted.Unwrap()
+	}
+	_, ok := s.(*file.Source)
+	return ok
 }
 
 // A printer writes the lines of several sinks, each whole.

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -28,6 +29,8 @@ func tryCommand(registry *config.Registry) *cobra.Command {
 	loader := newLoader(registry, cmd)
 	from := cmd.Flags().String("from", "", "use only the rules of the source or Redis stream with this `name`")
 	ignoreExpiry := cmd.Flags().Bool("ignore-expiry", false, "treat old events as fresh")
+	var wait time.Duration
+	cmd.Flags().Func("wait", "let this `duration` pass after the events, at once, to show what timers would send", ageInto(&wait))
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		files, events := args[:len(args)-1], args[len(args)-1]
@@ -45,11 +48,17 @@ func tryCommand(registry *config.Registry) *cobra.Command {
 		if err := eachEvent(cmd.Context(), events, t.try); err != nil {
 			return err
 		}
+		if _, err := t.print("what comes due", t.rehearsal.Wait(wait)); err != nil {
+			return err
+		}
 		if _, err := t.print("what is still held at the end", t.rehearsal.End()); err != nil {
 			return err
 		}
 		if t.outcomes == 0 {
 			cmd.PrintErrf("no rule matches: %s holds %s\n", events, count(t.events, "event"))
+		}
+		if due, ok := t.statements.due(); ok {
+			cmd.PrintErrf("the statements have a timer or a window that is due %v after the events; --wait %[1]v shows what it brings\n", due)
 		}
 		if t.unreadable > 0 {
 			return fmt.Errorf("%s: %s could not be read", events, count(t.unreadable, "event"))
@@ -59,12 +68,16 @@ func tryCommand(registry *config.Registry) *cobra.Command {
 	return cmd
 }
 
+// statementsRule is the rule that an engine names when an event fails in its statements.
+const statementsRule = "@statements"
+
 type trier struct {
 	cmd       *cobra.Command
 	rehearsal *alerting.Rehearsal
 	// streams are those to put each event in.
-	streams []string
-	derived map[string]bool
+	streams    []string
+	derived    map[string]bool
+	statements watchedProgram
 
 	events, outcomes, unreadable int
 }
@@ -90,6 +103,9 @@ func newTrier(cmd *cobra.Command, job *config.Job, from string, ignoreExpiry boo
 	}
 	cfg := job.Config
 	cfg.Store, cfg.Logger = memory.New(), slog.New(slog.DiscardHandler)
+	if cfg.Statements != nil {
+		t.statements.Program, cfg.Statements = cfg.Statements, &t.statements
+	}
 	if ignoreExpiry {
 		cfg.Rules = slices.Clone(cfg.Rules)
 		for i := range cfg.Rules {
@@ -124,6 +140,8 @@ func (t *trier) print(subject string, trials []alerting.Trial) (readable bool, e
 			return false, nil
 		case trial.Err != nil && trial.To == "" && t.derived[trial.Rule]: // the error names the stream
 			t.cmd.PrintErrf("%s would be a dead letter: %v\n", subject, trial.Err)
+		case trial.Err != nil && trial.To == "" && trial.Rule == statementsRule:
+			t.cmd.PrintErrf("%s fails in the statements: %v\n", subject, trial.Err)
 		case trial.Err != nil:
 			t.cmd.PrintErrf("%s would be a dead letter of rule %s: %v\n", subject, trial.Rule, trial.Err)
 		case trial.Withheld != "":

@@ -17,9 +17,10 @@ import (
 // stand-ins for what it could not make, so that one run finds them all.
 type builder struct {
 	*Registry
-	opts     Options
-	job      *Job
-	mistakes []error
+	opts      Options
+	variables variables
+	job       *Job
+	mistakes  []error
 
 	compiler
 	sinkEntries map[string]sinkEntry
@@ -33,8 +34,9 @@ type sinkEntry struct {
 
 func newBuilder(r *Registry, opts Options) *builder {
 	return &builder{
-		Registry: r,
-		opts:     opts,
+		Registry:  r,
+		opts:      opts,
+		variables: newVariables(opts.Environ),
 		job: &Job{
 			Config: alerting.Config{
 				Sources: map[string]source.Source{},
@@ -75,10 +77,13 @@ func (b *builder) build(doc *document.Node) {
 		}
 	}
 	silences := b.addSilences(&spec, doc.Get("silences"))
-	wanted := demandOf(&spec, doc)
+	program := b.compileStatements(&spec, doc)
+	feeds := feedsOf(doc, program)
+	wanted := demandOf(&spec, feeds)
 	b.addSources(doc.Get("sources"), wanted)
-	streams := b.addStreams(&spec, doc, wanted)
-	b.chooseStore(spec.Store, namespaceOf(doc))
+	streams := b.addStreams(&spec, doc, wanted, program)
+	cfg.Statements = program
+	b.chooseStore(spec.Store, namespaceOf(doc, feeds))
 
 	// The engine counts only what it was given, and has streams in a list and limits in a map of their own.
 	asEngineSeesIt := doc.With(
@@ -95,6 +100,7 @@ func (b *builder) build(doc *document.Node) {
 	// Reading a source that no rule wants would acknowledge its events, and so lose them.
 	maps.DeleteFunc(cfg.Sources, func(name string, _ source.Source) bool { return !wanted[name] })
 	cfg.Streams = slices.DeleteFunc(cfg.Streams, func(s alerting.Stream) bool { return !wanted[s.Name] })
+	b.keepStatementsIfWanted(doc.Get("statements"), wanted)
 }
 
 // dryRun returns what an engine makes of cfg.

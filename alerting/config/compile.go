@@ -44,8 +44,8 @@ type bodySource struct{ json, contentType string }
 
 func newCompiler(funcs condition.Functions) compiler {
 	return compiler{
-		conditions: newCache(func(src string) (condition.Matcher, error) { return condition.Compile(src, funcs) }),
-		mappings:   newCache(bloblang.Mapping),
+		conditions: newProgramCache(func(src string) (condition.Matcher, error) { return condition.Compile(src, funcs) }),
+		mappings:   newProgramCache(bloblang.Mapping),
 		bodies: newCache(func(src bodySource) (template.Templater, error) {
 			return template.Body(src.json, src.contentType, funcs)
 		}),
@@ -92,7 +92,7 @@ func (b *builder) key(spec keySpec) template.Templater {
 		err = errors.New("must be one text in Bloblang, which may hold several ${! ...}")
 	}
 	if err != nil {
-		b.report(locate(spec.Key.Node, err))
+		b.report(b.inTemplate(spec.Key.Node, err))
 		return template.Empty()
 	}
 	return key
@@ -100,25 +100,29 @@ func (b *builder) key(spec keySpec) template.Templater {
 
 func isInterpolated(text string) bool { return strings.Contains(text, "${!") }
 
-// locate puts a mistake in Bloblang of several lines on the file's own line.
-func locate(written *document.Node, err error) error {
-	if inner, ok := errors.AsType[*bloblang.Error](err); ok {
-		return written.Within(inner.Line, inner.Column).Errorf("%w", err)
-	}
-	return written.Locate(err)
-}
-
 type cache[K comparable, V any] struct {
 	compile func(K) (V, error)
 	done    map[K]V
+	// ofPrograms says that a mistake's line and column count from the start of the text.
+	ofPrograms bool
 }
 
 func newCache[K comparable, V any](compile func(K) (V, error)) cache[K, V] {
 	return cache[K, V]{compile: compile, done: map[K]V{}}
 }
 
+func newProgramCache[V any](compile func(string) (V, error)) cache[string, V] {
+	c := newCache(compile)
+	c.ofPrograms = true
+	return c
+}
+
 // compile returns the zero V after reporting a mistake.
 func compile[K comparable, V any](b *builder, c cache[K, V], src document.Located[K]) V {
+	locate := b.inTemplate
+	if c.ofPrograms {
+		locate = b.inProgram
+	}
 	if _, ok := c.done[src.Value]; !ok {
 		if made, err := c.compile(src.Value); err != nil {
 			b.report(locate(src.Node, err))

@@ -177,7 +177,7 @@ func TestAMistakeKeepsItsCause(t *testing.T) {
 	_, err := registry().Load(withFiles(t, config.Options{}, drivers+"rules: [{from: in, when: a = 1, send: [{to: out}]}]"))
 	place, _ := errors.AsType[*config.Error](err)
 	cause, _ := errors.AsType[*condition.Error](err)
-	if place == nil || place.Line != 3 || place.Column != 26 || place.Path != "rules[0].when" || cause == nil || cause.Column != 3 {
+	if place == nil || place.Line != 3 || place.Column != 28 || place.Path != "rules[0].when" || cause == nil || cause.Column != 3 {
 		t.Errorf("got %v", err)
 	}
 }

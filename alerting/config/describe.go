@@ -20,10 +20,13 @@ type Endpoint struct {
 // It knows them by name: any other may be a secret.
 func describe(settings *document.Node) string {
 	words := []string{settings.Key}
-	for _, n := range []*document.Node{settings.Get("address"), settings.Get("sentinel").Get("master"), settings.Get("path")} {
+	for _, n := range []*document.Node{settings.Get("address"), settings.Get("sentinel").Get("master")} {
 		if n.Value() != "" {
 			words = append(words, n.Text)
 		}
+	}
+	if path := asWritten(settings.Get("path")); path != "" { // a listener's may hold a token
+		words = append(words, path)
 	}
 	if url := settings.Get("url").Value(); url != "" {
 		words = append(words, redact.Origin(url))

@@ -31,13 +31,16 @@ type Input struct {
 	// Labels are [Options.Labels].
 	Labels map[string]string
 
-	environ []string
+	// Converting says that the translation will be printed rather than run.
+	Converting bool
+
+	variables variables
 }
 
 // Expand returns n with each ${NAME} replaced. It is for a setting that steers the
 // translation: any other keeps its variables, so that a converted file does too.
 func (in Input) Expand(n *document.Node) (*document.Node, error) {
-	expanded, err := expand(n, in.environ)
+	expanded, err := in.variables.expand(n)
 	var errs []error
 	for _, mistake := range check.Split(err) {
 		if e, ok := errors.AsType[*Error](mistake); ok {
@@ -56,6 +59,8 @@ type Translation struct {
 	Native *document.Node
 	// Warnings tell of anything that the user may not expect.
 	Warnings []string
+	// Notes are lines of comment for the top of a converted file.
+	Notes []string
 }
 
 // Literal returns n with every ${ escaped, for a format in which that is plain text.
@@ -63,9 +68,9 @@ func Literal(n *document.Node) *document.Node {
 	return n.Rewrite(func(text *document.Node) string { return strings.ReplaceAll(text.Text, "${", "$${") })
 }
 
-// read turns the files and variables into one native document. It returns nil
+// read turns the files and variables into one native document. That is nil
 // only after a mistake that leaves nothing to check.
-func (r *Registry) read(opts Options) (job *document.Node, warnings []string, err error) {
+func (r *Registry) read(opts Options, environment variables, converting bool) (job Translation, err error) {
 	var (
 		errs    []error
 		native  []*document.Node
@@ -92,14 +97,14 @@ func (r *Registry) read(opts Options) (job *document.Node, warnings []string, er
 	}
 	vars := document.Variables(opts.envPrefix(), opts.Environ)
 	if len(vars) > 0 && len(native) == len(opts.Files) && len(native) > 0 {
-		warnings = append(warnings, fmt.Sprintf("%s and the like are ignored: native files read variables as ${NAME}", vars[0].Name))
+		job.Warnings = append(job.Warnings, fmt.Sprintf("%s and the like are ignored: native files read variables as ${NAME}", vars[0].Name))
 	}
 	for i, format := range r.Formats {
 		if len(foreign[i]) == 0 && len(opts.Files) > 0 {
 			continue
 		}
-		t, err := format.Translate(Input{Files: foreign[i], Variables: vars, Labels: opts.Labels, environ: opts.Environ})
-		errs, warnings = append(errs, err), append(warnings, t.Warnings...)
+		t, err := format.Translate(Input{Files: foreign[i], Variables: vars, Labels: opts.Labels, Converting: converting, variables: environment})
+		errs, job.Warnings, job.Notes = append(errs, err), append(job.Warnings, t.Warnings...), append(job.Notes, t.Notes...)
 		if t.Native != nil {
 			errs = append(errs, m.add(t.Native, true))
 		}
@@ -107,7 +112,8 @@ func (r *Registry) read(opts Options) (job *document.Node, warnings []string, er
 	if err = errors.Join(errs...); err == nil && m.job == nil {
 		err = fmt.Errorf("%w: name a file, or set variables whose names start with %q", ErrNoJob, opts.envPrefix()+".")
 	}
-	return m.job, warnings, err
+	job.Native = m.job
+	return job, err
 }
 
 func hasAny(file *document.Node, keys []string) bool {

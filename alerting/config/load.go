@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
@@ -58,6 +59,8 @@ type Job struct {
 	Warnings []string
 	// Reads and Sends say where events come from and where notifications go.
 	Reads, Sends []Endpoint
+	// Statements describe those that Config runs.
+	Statements []Statement
 	// Routes are those of an engine made of Config.
 	Routes []alerting.Route
 
@@ -86,7 +89,7 @@ func (j *Job) SourcesNamed(name string) []string {
 // Load reads and checks a job. It opens no connection and creates no file. The
 // error joins every mistake, each an [*Error] if it has a place.
 func (r *Registry) Load(opts Options) (*Job, error) {
-	job, _, err := r.load(opts)
+	job, _, err := r.load(opts, false)
 	if err != nil {
 		return nil, err
 	}
@@ -109,25 +112,30 @@ func (r *Registry) LoadStore(opts Options) (*Job, error) {
 // it is, so the variable need not be set. A secret that was written out in a file
 // or in a <PREFIX>.<path> variable is written out again.
 func (r *Registry) Convert(w io.Writer, opts Options) error {
-	_, native, err := r.load(opts)
+	_, read, err := r.load(opts, true)
 	mistakes := slices.DeleteFunc(check.Split(err), func(err error) bool { return errors.Is(err, errUnset) })
 	if len(mistakes) > 0 {
 		return errors.Join(mistakes...)
 	}
-	return native.WriteYAML(w)
+	for _, note := range read.Notes {
+		if _, err := fmt.Fprintln(w, "#", note); err != nil {
+			return err
+		}
+	}
+	return read.Native.WriteYAML(w)
 }
 
-func (r *Registry) load(opts Options) (job *Job, native *document.Node, err error) {
-	native, warnings, readErr := r.read(opts)
-	if native == nil {
-		return nil, nil, document.Join(readErr)
-	}
-	expanded, expandErr := expand(native, opts.Environ)
+func (r *Registry) load(opts Options, converting bool) (*Job, Translation, error) {
 	b := newBuilder(r, opts)
-	b.job.Warnings = warnings
-	b.build(expanded)
-	if readErr == nil && native.Get("rules") == nil {
-		b.report(native.Need("rules").Errorf("is required"))
+	read, readErr := r.read(opts, b.variables, converting)
+	if b.report(readErr); read.Native != nil {
+		expanded, expandErr := b.variables.expand(read.Native)
+		b.report(expandErr)
+		b.job.Warnings = read.Warnings
+		b.build(expanded)
+		if readErr == nil && expanded.Get("rules") == nil {
+			b.report(expanded.Need("rules").Errorf("is required"))
+		}
 	}
-	return b.job, native, document.Join(readErr, expandErr, errors.Join(b.mistakes...))
+	return b.job, read, b.variables.conceal(b.job.Warnings, document.Join(b.mistakes...))
 }

@@ -11,8 +11,8 @@ import (
 // A merger makes one job of several native documents.
 type merger struct{ job *document.Node }
 
-// add joins file's sources, streams, sinks, rules and silences to the job's. Any other
-// setting may be made once, except that those of a translated file are only defaults.
+// add joins file's sources, streams, statements, sinks, rules and silences to the job's.
+// Any other setting may be made once, except that those of a translated file are only defaults.
 func (m *merger) add(file *document.Node, translated bool) error {
 	if m.job == nil {
 		m.job = document.NewMap(file.Place, "")
@@ -27,7 +27,7 @@ func (m *merger) add(file *document.Node, translated bool) error {
 		case earlier == nil:
 			m.job = m.job.With(section)
 		case section.Kind == document.Null:
-		case slices.Contains([]string{"sources", "streams", "sinks", "rules", "silences"}, section.Key):
+		case slices.Contains([]string{"sources", "streams", "statements", "sinks", "rules", "silences"}, section.Key):
 			joined, err := join(earlier, section)
 			m.job, errs = m.job.With(joined), append(errs, err)
 		case !translated:

@@ -13,19 +13,35 @@ import (
 type (
 	jobSpec struct {
 		// Each source and sink, and the store, is a driver's name over its settings.
-		Sources      map[string]*document.Node `yaml:"sources"`
-		Sinks        map[string]*document.Node `yaml:"sinks"`
-		Store        *document.Node            `yaml:"store"`
-		Streams      map[string]streamSpec     `yaml:"streams"`
-		Silences     []silenceSpec             `yaml:"silences"`
-		Rules        []ruleSpec                `yaml:"rules"`
-		Capacity     alerting.Capacity         `yaml:"capacity"`
-		DrainTimeout time.Duration             `yaml:"drain_timeout"`
+		Sources map[string]*document.Node `yaml:"sources"`
+		Sinks   map[string]*document.Node `yaml:"sinks"`
+		Store   *document.Node            `yaml:"store"`
+		Streams map[string]streamSpec     `yaml:"streams"`
+		// Each statement is its text, or a statementSpec.
+		Statements   []*document.Node  `yaml:"statements"`
+		Silences     []silenceSpec     `yaml:"silences"`
+		Rules        []ruleSpec        `yaml:"rules"`
+		Capacity     alerting.Capacity `yaml:"capacity"`
+		DrainTimeout time.Duration     `yaml:"drain_timeout"`
 	}
 
 	streamSpec struct {
 		From  string                       `yaml:"from"`
 		Steps []document.Located[stepSpec] `yaml:"steps"`
+		// Each field is its type, or a fieldSpec.
+		Fields map[string]*document.Node `yaml:"fields"`
+		Time   string                    `yaml:"time"`
+	}
+
+	fieldSpec struct {
+		Type string `yaml:"type"`
+		Path string `yaml:"path"`
+	}
+
+	statementSpec struct {
+		Name     string `yaml:"name"`
+		Text     string `yaml:"text"`
+		Language string `yaml:"language"`
 	}
 
 	stepSpec struct {

@@ -27,6 +27,7 @@ type Registry struct {
 	sources   drivers[source.Source]
 	sinks     drivers[sink.Sink]
 	stores    drivers[store.Store]
+	dialects  []dialect
 	storeURLs map[string]func(url, namespace string) (store.Store, error)
 }
 

@@ -28,7 +28,7 @@ func (b *builder) rule(spec *ruleSpec) alerting.Rule {
 	if at := spec.Expire.Node; at != nil && at.Kind == document.Map {
 		var err error
 		rule.Expire, err = expiry.New(spec.Expire.Value)
-		b.report(at.Locate(err))
+		b.report(b.inSettings(at, err))
 	}
 	for _, action := range spec.Send {
 		rule.Send = append(rule.Send, b.action(&action.Value))

@@ -66,6 +66,9 @@ type diverted struct {
 	stream string
 }
 
+// Unwrap returns the driver itself.
+func (d diverted) Unwrap() source.Source { return d.Source }
+
 func (d diverted) Read(ctx context.Context, dst []source.Message) (int, error) {
 	n, err := d.Source.Read(ctx, dst)
 	for i := range dst[:n] {

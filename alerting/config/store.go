@@ -43,12 +43,12 @@ type namespace struct {
 // namespaceOf counts the rules that are switched off too, so that switching one
 // changes nothing. A source with no stream and group goes by its name, which
 // unrelated jobs may well share, and so only in a job that has no other kind.
-func namespaceOf(doc *document.Node) (ns namespace) {
+func namespaceOf(doc *document.Node, feeds feeds) (ns namespace) {
 	for _, settings := range doc.Get("store").All() {
 		ns.written = cmp.Or(ns.written, settings.Get("namespace").Value())
 	}
 	var names []string
-	seen, feeds := map[string]bool{}, feedsOf(doc)
+	seen := map[string]bool{}
 	for _, rule := range doc.Get("rules").All() {
 		feeds.climb(rule.Get("from").Value(), func(name string) bool {
 			if seen[name] {

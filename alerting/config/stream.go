@@ -1,10 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/internal/document"
 	"github.com/tocsin/tocsin/template"
 )
@@ -12,8 +15,18 @@ import (
 // feeds holds, for each stream, the streams and sources that its events come from.
 type feeds map[string][]string
 
-func feedsOf(doc *document.Node) feeds {
+// allStatements stands for the statements among the names of streams.
+const allStatements = "\x00statements"
+
+// feedsOf takes the statements as one: each of their outputs comes from all of their inputs.
+func feedsOf(doc *document.Node, program condition.Program) feeds {
 	f := feeds{}
+	if program != nil {
+		for _, name := range program.Outputs() {
+			f[name] = []string{allStatements}
+		}
+		f[allStatements] = program.Inputs()
+	}
 	for _, entry := range doc.Get("sources").All() {
 		if into := entry.Get("into").Value(); into != "" {
 			f[into] = append(f[into], entry.Key)
@@ -39,8 +52,8 @@ func (f feeds) climb(name string, visit func(name string) bool) {
 // such rule is switched on.
 type demand map[string]bool
 
-func demandOf(spec *jobSpec, doc *document.Node) demand {
-	wanted, f := demand{}, feedsOf(doc)
+func demandOf(spec *jobSpec, f feeds) demand {
+	wanted := demand{}
 	for i := range spec.Rules {
 		on := spec.Rules[i].enabled()
 		f.climb(spec.Rules[i].From, func(name string) bool {
@@ -53,13 +66,16 @@ func demandOf(spec *jobSpec, doc *document.Node) demand {
 }
 
 // addStreams returns a node for each stream that it adds.
-func (b *builder) addStreams(spec *jobSpec, doc *document.Node, wanted demand) (added []*document.Node) {
+func (b *builder) addStreams(spec *jobSpec, doc *document.Node, wanted demand, program condition.Program) (added []*document.Node) {
 	add := func(s alerting.Stream, written *document.Node) {
 		b.job.Config.Streams, added = append(b.job.Config.Streams, s), append(added, written)
 	}
 	declared := map[string]bool{}
 	for _, entry := range doc.Get("streams").All() {
 		written, stream := spec.Streams[entry.Key], alerting.Stream{Name: entry.Key}
+		if written.onlyDeclares() && !b.needsStream(entry, doc, program) {
+			continue
+		}
 		declared[entry.Key], stream.From = true, written.From
 		on, named := wanted[entry.Key]
 		if !named {
@@ -81,6 +97,32 @@ func (b *builder) addStreams(spec *jobSpec, doc *document.Node, wanted demand) (
 		}
 	}
 	return added
+}
+
+func (s streamSpec) onlyDeclares() bool {
+	return s.From == "" && len(s.Steps) == 0 && (s.Fields != nil || s.Time != "")
+}
+
+// needsStream reports whether a declaration is of no stream that the engine has anyway.
+func (b *builder) needsStream(entry, doc *document.Node, program condition.Program) bool {
+	fed := fedStreams(doc)
+	if program != nil {
+		fed = append(fed, program.Outputs()...)
+	}
+	if !slices.Contains(fed, entry.Key) {
+		b.warn(fmt.Sprintf("%s: the stream %q has no from, and no source or statement puts events in it%s",
+			entry.Position(), entry.Key, check.Suggest(entry.Key, slices.Values(fed))))
+		return true
+	}
+	return false
+}
+
+// fedStreams names the streams that sources put their events in.
+func fedStreams(doc *document.Node) (names []string) {
+	for _, entry := range doc.Get("sources").All() {
+		names = append(names, cmp.Or(entry.Get("into").Value(), entry.Key))
+	}
+	return names
 }
 
 // step returns a stand-in after a mistake, or the engine would find another.

@@ -54,6 +54,7 @@ func (r jsonReader) read(n *Node, depth int) error {
 	}
 	n.settle(kind, at)
 	if kind != List && kind != Map {
+		n.spelling = spelling{r.file, n.Text}
 		return err
 	}
 	if depth > MaxDepth {

@@ -38,6 +38,8 @@ type Node struct {
 	Key string
 	// Text is a scalar as it was written, without quotes.
 	Text string
+	// Before is the node that [Node.Rewrite] made this String of, if it did.
+	Before *Node
 	// Children are in the order written.
 	Children []*Node
 	Place
@@ -140,7 +142,7 @@ func (n *Node) Rewrite(f func(text *Node) string) *Node {
 	if n.Kind == String {
 		if text := f(n); text != n.Text {
 			result = n.As(n.Key)
-			result.Text = text
+			result.Text, result.Before = text, n
 		}
 	}
 	for i, child := range n.Children {

@@ -44,6 +44,7 @@ func Parse(origin string, data []byte) (*Node, error) {
 		return nil, Place{Origin: origin}.Errorf("is not text: %w", err)
 	}
 	b := newBuilder(origin, text)
+	b.file = &file{text: text}
 	if offset := firstNonText(text); offset >= 0 {
 		return nil, b.placeOf(offset).Errorf("this is not UTF-8 text; save the file as UTF-8")
 	}
@@ -69,6 +70,8 @@ func firstNonText(text []byte) int {
 type builder struct {
 	origin string
 	text   []byte
+	// file is nil for the text of a variable.
+	file *file
 	// mistakes are those that do not stop the reading.
 	mistakes []error
 

@@ -20,8 +20,7 @@ type Place struct {
 	Line, Column int32
 
 	keyLine, keyColumn int32
-	// indent is that of a literal block, whose lines are the file's own.
-	indent int32
+	spelling
 	parent *Node
 	name   string
 }
@@ -58,16 +57,7 @@ func position(origin string, line, column int) string {
 // AtKey returns the place of the value's key, if it has one.
 func (p Place) AtKey() Place {
 	if p.keyLine > 0 {
-		p.Line, p.Column = p.keyLine, p.keyColumn
-	}
-	return p
-}
-
-// Within returns the place of a line and column of the text at p, where the file
-// keeps that text's lines as they are, and otherwise p.
-func (p Place) Within(line, column int) Place {
-	if p.indent > 0 && line > 0 {
-		p.Line, p.Column = p.Line+int32(line), p.indent+int32(column) //nolint:gosec // MaxSize bounds both
+		p.Line, p.Column, p.spelling = p.keyLine, p.keyColumn, spelling{}
 	}
 	return p
 }
@@ -106,7 +96,7 @@ func (n *Node) Locate(err error) error {
 	mistakes := check.Split(err)
 	for i, mistake := range mistakes {
 		if field, ok := errors.AsType[*check.FieldError](mistake); ok {
-			nearest, below := n.find(field.Field)
+			nearest, below := n.Find(field.Field)
 			mistakes[i] = nearest.errorAt(below, field.Err)
 		} else if _, ok := errors.AsType[*Error](mistake); !ok {
 			mistakes[i] = n.errorAt("", mistake)
@@ -115,8 +105,8 @@ func (n *Node) Locate(err error) error {
 	return errors.Join(mistakes...)
 }
 
-// find follows path as far as it leads, and returns the rest.
-func (n *Node) find(path string) (nearest *Node, rest string) {
+// Find follows the path of a [check.FieldError] as far as it leads, and returns the rest.
+func (n *Node) Find(path string) (nearest *Node, rest string) {
 	for path != "" {
 		child, after := n.step(path)
 		if child == nil {

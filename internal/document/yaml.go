@@ -52,8 +52,6 @@ type yamlReader struct {
 	// weight and deepest measure the document so far, as if aliases were copies.
 	weight, limit int64
 	deepest       int
-	// lines are those of the text, once a literal block has needed them.
-	lines [][]byte
 }
 
 // An anchor is a finished node that aliases share, with what each of them costs.
@@ -92,9 +90,7 @@ func (r *yamlReader) fill(n *Node, y *yaml.Node, depth int) error {
 	default:
 		n.Text = y.Value
 		n.settle(scalarKind(y), at)
-		if y.Style&yaml.LiteralStyle != 0 {
-			n.indent = r.indentBelow(y.Line)
-		}
+		n.spelling = spelling{r.file, n.Text}
 	}
 	if y.Tag == "!" || y.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(y.Tag, "!!") {
 		r.mistakes = append(r.mistakes, n.Errorf(`YAML reads a leading "!" as a tag; put the value in quotes`))
@@ -122,22 +118,6 @@ func (r *yamlReader) fill(n *Node, y *yaml.Node, depth int) error {
 		}
 	}
 	return nil
-}
-
-// indentBelow returns the indentation of the first line with text after the given one.
-func (r *yamlReader) indentBelow(line int) (spaces int32) {
-	if r.lines == nil {
-		r.lines = bytes.Split(r.text, []byte("\n"))
-	}
-	for _, next := range r.lines[min(line, len(r.lines)):] {
-		if len(bytes.TrimSpace(next)) > 0 {
-			for next[spaces] == ' ' {
-				spaces++
-			}
-			break
-		}
-	}
-	return spaces
 }
 
 func (r *yamlReader) alias(n *Node, y *yaml.Node, depth int) error {

@@ -2,7 +2,9 @@ package expanso
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tocsin/tocsin/alerting/config"
@@ -68,20 +70,45 @@ var (
 	oldScheme      = regexp.MustCompile(`^\s*tcp:`)
 	withoutHost    = regexp.MustCompile(`(//|@)(:\d+(?:/\d*)?)$`)
 	nativeVariable = regexp.MustCompile(`\$\{[^}]+\}`)
+	variableName   = regexp.MustCompile(`[\w.]+`)
+	credentials    = regexp.MustCompile(`^\w+://(?P<username>[^:@,]*):?(?P<password>[^@,]*)@[^@,]*$`)
 )
 
-// partOf returns a part of url as the variable that it came from, if there is
-// one, so that converting the file does not print a password.
+// partOf returns a part of url as the variable that it came from, so that converting
+// the file does not print a password. Where no variable is just that part, a
+// converted file gets a new one.
 func (t *translator) partOf(url *document.Node, key, value string) *document.Node {
 	if value == "" {
 		return nil
 	}
-	for _, name := range nativeVariable.FindAllString(url.Text, -1) {
+	used := nativeVariable.FindAllString(url.Text, -1)
+	for _, name := range used {
 		if written := document.NewText(url.Place, key, name); decode(t, written, "") == value {
 			return written
 		}
 	}
-	return config.Literal(document.NewText(url.Place, key, value))
+	if !t.Converting || used == nil || spellsOut(url.Text, key) {
+		return config.Literal(document.NewText(url.Place, key, value))
+	}
+	var words []string
+	for _, written := range used {
+		words = append(words, variableName.FindString(written))
+	}
+	name := strings.Join(append(words, strings.ToUpper(key)), "_")
+	if note := fmt.Sprintf("Set %s to the %s in the Redis URL of line %d, without percent-encoding.", name, key, url.Line); !slices.Contains(t.notes, note) {
+		t.notes = append(t.notes, note)
+	}
+	return document.NewText(url.Place, key, "${"+name+"}")
+}
+
+// spellsOut reports whether no variable has a share in the username or password of url.
+func spellsOut(url, part string) bool {
+	found := credentials.FindStringSubmatch(nativeVariable.ReplaceAllLiteralString(url, "$"))
+	if found == nil {
+		return false
+	}
+	written := found[credentials.SubexpIndex(part)]
+	return written != "" && !strings.Contains(written, "$")
 }
 
 // tls returns nil unless the block is enabled.

@@ -33,6 +33,7 @@ type translator struct {
 	config.Input
 	mistakes []error
 	warnings []string
+	notes    []string
 
 	// named holds the place of each job, by name.
 	named map[string]document.Place
@@ -67,7 +68,7 @@ func translate(in config.Input) (config.Translation, error) {
 		document.NewList(at, "rules", t.rules...),
 		t.store,
 	)
-	return config.Translation{Native: native, Warnings: t.warnings}, errors.Join(t.mistakes...)
+	return config.Translation{Native: native, Warnings: t.warnings, Notes: t.notes}, errors.Join(t.mistakes...)
 }
 
 func (t *translator) report(err error) {
