@@ -69,7 +69,7 @@ func (b *builder) condition(src text) condition.Matcher {
 
 func (b *builder) jsonTemplate(written *document.Node, contentType string) template.Templater {
 	src := bodySource{json: string(written.AppendJSON(nil)), contentType: contentType}
-	return compile(b, b.bodies, document.Located[bodySource]{Value: src, Node: written})
+	return compileTemplate(b, b.bodies, document.Located[bodySource]{Value: src, Node: written})
 }
 
 // key returns nil if none was written. After a mistake it returns a stand-in, or
@@ -95,7 +95,7 @@ func (b *builder) key(spec keySpec) template.Templater {
 		b.report(b.inTemplate(spec.Key.Node, err))
 		return template.Empty()
 	}
-	return key
+	return b.discreet(spec.Key.Node, key)
 }
 
 func isInterpolated(text string) bool { return strings.Contains(text, "${!") }
@@ -115,6 +115,10 @@ func newProgramCache[V any](compile func(string) (V, error)) cache[string, V] {
 	c := newCache(compile)
 	c.ofPrograms = true
 	return c
+}
+
+func compileTemplate[K comparable](b *builder, c cache[K, template.Templater], src document.Located[K]) template.Templater {
+	return b.discreet(src.Node, compile(b, c, src))
 }
 
 // compile returns the zero V after reporting a mistake.

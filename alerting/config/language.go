@@ -55,7 +55,7 @@ func (r *Registry) dialectOf(statements *document.Node) (dialect, error) {
 	}
 	var errs []error
 	chosen := -1
-	for _, statement := range statements.Children {
+	for _, statement := range itemsOf(statements) {
 		written, i := statement.Need("language"), 0
 		if written.Value() != "" {
 			i = r.dialectNamed(written.Text)

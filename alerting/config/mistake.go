@@ -71,10 +71,10 @@ func (b *builder) inSettings(n *document.Node, err error) error {
 
 // filledIn returns the texts at and beneath n that differ from what was written.
 func filledIn(n *document.Node) (texts []*document.Node) {
-	if n.Before != nil {
+	if n != nil && n.Before != nil {
 		return []*document.Node{n}
 	}
-	for _, child := range n.Children {
+	for _, child := range n.All() {
 		texts = append(texts, filledIn(child)...)
 	}
 	return texts

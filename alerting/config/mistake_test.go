@@ -1,10 +1,13 @@
 package config_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
 	"github.com/tocsin/tocsin/alerting/config"
+	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/template"
 )
 
 func TestAMistakeQuotesTheLineAsItWasWritten(t *testing.T) {
@@ -52,6 +55,15 @@ func TestNoMistakeShowsAVariable(t *testing.T) {
 				t.Errorf("%s with %q gave: %v", job, secret, err)
 			}
 		}
+	}
+}
+
+func TestATemplatesErrorShowsNoVariable(t *testing.T) {
+	job := load(t, config.Options{Environ: []string{"S=hunter2"}},
+		drivers+`rules: [{from: in, send: [{to: out, url: "http://h/{{ nope + '${S}' }}"}]}]`)
+	_, err := job.Config.Rules[0].Send[0].URL.Render(nil, new(event.Event))
+	if !errors.Is(err, template.ErrMissing) || !strings.HasSuffix(err.Error(), "nope + '${S}'") || job.Routes[0].EventChoosesHost {
+		t.Errorf("got %v, by the route %+v", err, job.Routes[0])
 	}
 }
 

@@ -109,7 +109,7 @@ func (b *builder) action(spec *actionSpec) alerting.Action {
 		action.ResolvedBody = b.body(spec, spec.ResolvedBody)
 	}
 	if spec.URL.Value != "" {
-		action.URL = compile(b, b.languages[spec.Syntax].urls, spec.URL)
+		action.URL = compileTemplate(b, b.languages[spec.Syntax].urls, spec.URL)
 	}
 	return action
 }
@@ -127,7 +127,7 @@ func (b *builder) namedFields(in syntax, specs map[string]text) map[string]templ
 		if spec.Node.Kind == document.Bool {
 			spec.Value = strings.ToLower(spec.Value)
 		}
-		if field := compile(b, b.languages[in].fields, spec); field != nil {
+		if field := compileTemplate(b, b.languages[in].fields, spec); field != nil {
 			fields[name] = field
 		}
 	}
@@ -145,7 +145,7 @@ func (b *builder) body(spec *actionSpec, written *document.Node) template.Templa
 	case spec.Syntax == bloblangSyntax:
 		var src text
 		b.report(document.Decode(written, &src))
-		return compile(b, b.languages[bloblangSyntax].fields, src)
+		return compileTemplate(b, b.languages[bloblangSyntax].fields, src)
 	default:
 		return b.jsonTemplate(written, b.contentType(spec))
 	}

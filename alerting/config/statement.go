@@ -31,11 +31,8 @@ func (b *builder) compileStatements(spec *jobSpec, doc *document.Node) condition
 		}
 		return nil
 	}
-	if written.Kind != document.List {
-		written = document.NewList(written.Place, written.Key, written)
-	}
 	statements := document.NewList(written.Place, "statements")
-	for _, item := range written.Children {
+	for _, item := range itemsOf(written) {
 		statements.Children = append(statements.Children, b.statement(item))
 	}
 	d, err := b.dialectOf(written)
@@ -59,6 +56,14 @@ func (b *builder) compileStatements(spec *jobSpec, doc *document.Node) condition
 		}
 	}
 	return program
+}
+
+// itemsOf takes a lone statement as a list of one.
+func itemsOf(statements *document.Node) []*document.Node {
+	if statements.Kind == document.List {
+		return statements.Children
+	}
+	return []*document.Node{statements}
 }
 
 // statement returns an item of the list as a mapping of its name and text.
@@ -220,11 +225,7 @@ func (b *builder) keepStatementsIfWanted(written *document.Node, wanted demand) 
 		b.job.Config.Statements = nil
 		return
 	}
-	items := written.Children
-	if written.Kind != document.List {
-		items = []*document.Node{written}
-	}
-	for _, item := range items {
+	for _, item := range itemsOf(written) {
 		text := item
 		if item.Kind == document.Map {
 			text = item.Get("text")

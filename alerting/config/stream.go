@@ -141,7 +141,7 @@ func (b *builder) step(written document.Located[stepSpec]) alerting.Step {
 	case spec.Map != nil:
 		step.Map = b.jsonTemplate(spec.Map, "application/json")
 	case spec.Bloblang.Node != nil:
-		step.Map = compile(b, b.mappings, spec.Bloblang)
+		step.Map = compileTemplate(b, b.mappings, spec.Bloblang)
 	default:
 		step.Dedupe = b.dedupe(spec.Dedupe)
 	}

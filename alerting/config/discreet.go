@@ -1,0 +1,56 @@
+package config
+
+import (
+	"fmt"
+
+	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/document"
+	"github.com/tocsin/tocsin/template"
+)
+
+// discreet keeps variables out of the errors of the template written at n, which
+// quote its expressions and end up in dead letters.
+func (b *builder) discreet(n *document.Node, t template.Templater) template.Templater {
+	if t == nil || len(filledIn(n)) == 0 {
+		return t
+	}
+	variables := b.variables
+	return &discreetTemplate{t, func(message string) string { return variables.hideParts(n, message) }}
+}
+
+// A discreetTemplate passes on the optional methods of a [template.Templater].
+type discreetTemplate struct {
+	inner template.Templater
+	hide  func(message string) string
+}
+
+func (t *discreetTemplate) Render(dst []byte, e *event.Event) ([]byte, error) {
+	dst, err := t.inner.Render(dst, e)
+	if err != nil {
+		return dst, &discreetError{err, t}
+	}
+	return dst, nil
+}
+
+func (t *discreetTemplate) String() string { return fmt.Sprint(t.inner) }
+
+func (t *discreetTemplate) ContentType() string {
+	if typed, ok := t.inner.(interface{ ContentType() string }); ok {
+		return typed.ContentType()
+	}
+	return "application/json"
+}
+
+func (t *discreetTemplate) FixedHost() bool {
+	url, ok := t.inner.(interface{ FixedHost() bool })
+	return ok && url.FixedHost()
+}
+
+// A discreetError is worded only if it is shown, which that of a dropped event never is.
+type discreetError struct {
+	cause error
+	of    *discreetTemplate
+}
+
+func (e *discreetError) Error() string { return e.of.hide(e.cause.Error()) }
+func (e *discreetError) Unwrap() error { return e.cause }
