@@ -76,7 +76,13 @@ func unitOf(key string) (length time.Duration, ok bool) {
 }
 
 func (p *parser) atPeriod() bool {
-	_, ok := unitOf(p.ahead(1).key)
+	n := 1
+	for p.ahead(n).key == "." || p.ahead(n).key == "[" { // the rest of a path, as in a[0].delay
+		if n += 2; p.ahead(n).key == "]" {
+			n++
+		}
+	}
+	_, ok := unitOf(p.ahead(n).key)
 	return ok && (p.peek().kind == number || p.atName())
 }
 
@@ -87,8 +93,12 @@ func (p *parser) period() *ast.Period {
 	period := &ast.Period{Pos: p.peek().Pos}
 	for p.atPeriod() {
 		part := ast.PeriodPart{Count: p.count()}
+		length, ok := unitOf(p.peek().key)
+		if !ok {
+			p.want("a unit of time")
+		}
 		unit := p.take()
-		if part.Unit, _ = unitOf(unit.key); part.Unit == 0 {
+		if part.Unit = length; length == 0 {
 			failf(unit, "a period in months or years is not supported; give it in days")
 		}
 		period.Parts = append(period.Parts, part)

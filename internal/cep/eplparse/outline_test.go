@@ -42,7 +42,7 @@ func outline(node any) string {
 		return "[" + strings.Join(parts, ", ") + "]"
 	case reflect.Struct:
 		for field, value := range v.Fields() {
-			if head, ok := value.Interface().(ast.Head); !value.IsZero() && field.Name != "Pos" && field.Name != "Text" && (!ok || head.Name != "") {
+			if head, ok := reflect.TypeAssert[ast.Head](value); !value.IsZero() && field.Name != "Pos" && field.Name != "Text" && (!ok || head.Name != "") {
 				parts = append(parts, field.Name+":"+outline(value.Interface()))
 			}
 		}

@@ -140,8 +140,8 @@ func (p *parser) atom() ast.Pattern {
 		return p.timerAt(pos)
 	case p.at("timer : within"):
 		failf(pos, `timer:within goes after "where"; to wait, write timer:interval`)
-	case p.at("every"):
-		failf(pos, `put this "every" and what it repeats in parentheses`)
+	case p.at("every"), p.at("not"):
+		failf(pos, "put this %q and what follows it in parentheses", p.peek().key)
 	}
 	p.refuseQualifiedName("observer")
 	filter := &ast.Filter{Pos: pos}

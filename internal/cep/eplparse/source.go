@@ -119,7 +119,9 @@ func (p *parser) view() *ast.View {
 		failf(first, "the view %.60s is not supported%s", name, check.Suggest(name, slices.Values(known)))
 	}
 	view := &ast.View{Pos: first.Pos, Kind: ast.ViewKind(withoutNamespace(lower))}
-	if p.at("(") {
+	// In "create window W#keepall (id string)" the parentheses are not the view's.
+	takesNone := view.Kind == ast.KeepAll || view.Kind == ast.LastEvent || view.Kind == ast.FirstEvent
+	if p.at("(") && (!takesNone || p.ahead(1).key == ")" || p.ahead(2).key == ")") {
 		view.Args = enclosed(p, "(", ")", p.argument)
 	}
 	return view

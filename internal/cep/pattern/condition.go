@@ -139,6 +139,8 @@ func (sc filterScope) locate(path []ast.Step) (reads, []ast.Step) {
 		return readsWorld, path
 	case !isField && first == sc.in.name:
 		return readsEvent, path[1:]
+	case !isField && !open && len(path) > 1 && len(sc.tags) > 0: // most likely a mistyped tag
+		return readsTags, path
 	}
 	return readsEvent, path
 }
