@@ -252,7 +252,7 @@ func (s *subquery) scanFor(sought event.Value) (event.Value, error) {
 			return v, err
 		case v.IsNull():
 			result = event.OfNull()
-		case scalar.Compare(s.value.Type, v, sought) == 0:
+		case scalar.Equal(s.value.Type, v, sought):
 			return event.OfBool(true), nil
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/tocsin/tocsin/internal/cep/ast"
 )
 
-// same reports whether two values of type t have the same key.
-func same(t Type, a, b event.Value) bool {
+// Equal reports whether two values of type t have the same key: see [AppendKey].
+func Equal(t Type, a, b event.Value) bool {
 	switch {
 	case a.IsNull() || b.IsNull():
 		return a.IsNull() == b.IsNull()
@@ -29,7 +29,7 @@ func equality(x, y Expr, want bool) (Expr, error) {
 		return Expr{}, err
 	}
 	return dyadic(Bool, x, y, func(_ *event.Event, a, b event.Value) (event.Value, error) {
-		return event.OfBool(same(x.Type, a, b) == want), nil
+		return event.OfBool(Equal(x.Type, a, b) == want), nil
 	})
 }
 
@@ -45,7 +45,7 @@ func identity(x, y Expr, want bool) (Expr, error) {
 			return a, err
 		}
 		b, err := y.Eval(e)
-		return event.OfBool(same(x.Type, a, b) == want), err
+		return event.OfBool(Equal(x.Type, a, b) == want), err
 	})
 }
 
@@ -141,7 +141,7 @@ func in(operands []Expr, negated bool) (Expr, error) {
 				return candidate, err
 			case candidate.IsNull():
 				otherwise = event.OfNull()
-			case same(t, v, candidate):
+			case Equal(t, v, candidate):
 				return event.OfBool(!negated), nil
 			}
 		}

@@ -75,7 +75,7 @@ func (c compiler) choice(e *ast.Case) (Expr, error) {
 		for i, test := range tests[1:] {
 			if v, err := test.Eval(e); err != nil {
 				return v, err
-			} else if same(test.Type, want, v) {
+			} else if Equal(test.Type, want, v) {
 				return results[i].Eval(e)
 			}
 		}
