@@ -58,7 +58,7 @@ func evalAll(e *event.Event, args []Expr) (values expr.Args, ok bool, err error)
 
 // resolversOwn are the functions that only a Resolver can supply.
 var resolversOwn = []string{
-	"avedev", "avg", "count", "current_timestamp", "first", "firstever", "last", "lastever",
+	"avg", "count", "current_timestamp", "first", "firstever", "last", "lastever",
 	"median", "prev", "prevcount", "prevtail", "prior", "stddev", "sum",
 }
 
@@ -94,51 +94,8 @@ func methods(t Type) library {
 	return all
 }
 
-// dynamicContains is the one method that strings and shapes share. Its argument tells which is meant.
-func dynamicContains(args []Expr) (Expr, error) {
-	if args[1].Type == Geometry {
-		return shapeMethods()["contains"].build(args)
-	}
-	return textMethods()["contains"].build(args)
-}
-
 func casting(t Type) function {
-	return function{1, 1, func(args []Expr) (Expr, error) { return cast(args[0], t) }}
-}
-
-// class returns the static methods of the Java class that e names, if it names one.
-func class(e ast.Expr) (name string, static library) {
-	ref, ok := e.(*ast.Ref)
-	if !ok {
-		return "", nil
-	}
-	var steps []string
-	for _, step := range ref.Path {
-		steps = append(steps, step.Name)
-	}
-	switch name = strings.TrimPrefix(strings.Join(steps, "."), "java.lang."); name {
-	case "Math":
-		return name, mathFunctions()
-	case "String":
-		return name, library{"valueOf": casting(String)}
-	case "Integer":
-		return name, library{"parseInt": casting(Int), "valueOf": casting(Int), "toString": casting(String)}
-	case "Long":
-		return name, library{"parseLong": casting(Long), "valueOf": casting(Long), "toString": casting(String)}
-	case "Float":
-		return name, library{"parseFloat": casting(Float), "valueOf": casting(Float), "toString": casting(String)}
-	case "Double":
-		return name, library{"parseDouble": casting(Double), "valueOf": casting(Double), "toString": casting(String), "isNaN": testNaN()}
-	default:
-		return "", nil
-	}
-}
-
-// IsClass reports whether a call's receiver is a Java class such as Math, and so
-// no property. [Compile] does not offer it to the resolver.
-func IsClass(receiver ast.Expr) bool {
-	_, static := class(receiver)
-	return static != nil
+	return function{1, 1, func(args []Expr) (Expr, error) { return Cast(args[0], t) }}
 }
 
 func (c compiler) call(e *ast.Call) (Expr, error) {
@@ -190,7 +147,11 @@ func (c compiler) callee(e *ast.Call) (f function, receiver []Expr, err error) {
 		known := slices.AppendSeq(slices.Clone(resolversOwn), maps.Keys(all))
 		return f, nil, ast.Errorf(e, "the function %s is not supported%s", e.Name, check.Suggest(name, slices.Values(known)))
 	}
-	owner, all := class(e.Receiver)
+	owner := javaName(e.Receiver)
+	if owner == "System" {
+		return f, nil, ast.Errorf(e, "System.%s is not supported; the time is current_timestamp", e.Name)
+	}
+	all := staticMethods(owner)
 	if all == nil {
 		if receiver, err = c.compileAll(e.Receiver); err != nil {
 			return f, nil, err

@@ -7,8 +7,8 @@ import (
 	"github.com/tocsin/tocsin/event"
 )
 
-// cast converts x as Java does, where that may lose something or fail.
-func cast(x Expr, to Type) (Expr, error) {
+// Cast converts x as Java does, where that may lose something or fail.
+func Cast(x Expr, to Type) (Expr, error) {
 	from := x.Type
 	if from != Dynamic && Assignable(from, to) || to == Dynamic {
 		return x.As(to)
@@ -31,15 +31,22 @@ func castValue(e *event.Event, v event.Value, from, to Type) (event.Value, error
 	switch {
 	case to == String:
 		return event.OfString(javaText(e, v, from)), nil
+	case to == Date && isWhole(v): // milliseconds, where an event's field has its unit told by size
+		return event.OfInt(IntOf(v)), nil
 	case from == String:
 		return Convert(event.OfString(strings.TrimSpace(v.Text())), to)
-	case (from.IsInteger() || from == Date) && (to.IsInteger() || to == Date):
+	case (from.IsInteger() || from == Date) && to.IsInteger():
 		return ofInt(to, IntOf(v)), nil
 	case from.IsNumber() && to.IsInteger():
 		return event.OfInt(truncate(FloatOf(v), to)), nil
 	default:
 		return Convert(v, to)
 	}
+}
+
+func isWhole(v event.Value) bool {
+	_, whole := v.Int()
+	return whole
 }
 
 // truncate drops the fraction and stops at the ends of t's range. NaN gives 0.

@@ -10,8 +10,9 @@ import (
 // A Resolver supplies the leaves that only a running statement knows: properties,
 // variables, aggregates, prev and prior, subqueries and current_timestamp.
 type Resolver interface {
-	// Resolve is offered every node, outermost first, and reports false to leave
-	// it to [Compile]. It builds with [Leaf] and [Constant], and may call Compile.
+	// Resolve is offered every node but Java's classes and constants, outermost
+	// first, and reports false to leave it to [Compile]. It builds with [Leaf] and
+	// [Constant], and may call Compile.
 	Resolve(ast.Expr) (x Expr, ok bool, err error)
 }
 
@@ -33,8 +34,8 @@ func CompileAs(e ast.Expr, t Type, r Resolver) (Expr, error) { return compiler{r
 type compiler struct{ resolver Resolver }
 
 func (c compiler) compile(e ast.Expr) (x Expr, err error) {
-	resolved := false
-	if c.resolver != nil {
+	x, resolved := javaConstant(javaName(e))
+	if !resolved && c.resolver != nil {
 		x, resolved, err = c.resolver.Resolve(e)
 	}
 	if err == nil && !resolved {
@@ -112,7 +113,7 @@ func operate(e ast.Expr, operands []Expr) (Expr, error) {
 		if err != nil {
 			return Expr{}, ast.Errorf(e.Type, "%v", err)
 		}
-		return cast(operands[0], t)
+		return Cast(operands[0], t)
 	default:
 		return Expr{}, ast.Errorf(e, "this kind of expression is not supported")
 	}

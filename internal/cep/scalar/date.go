@@ -19,7 +19,7 @@ func dateMethods() library {
 		"getTime":    onDate(Long, func(t time.Time) event.Value { return event.OfInt(t.UnixMilli()) }),
 		"toMillisec": onDate(Long, func(t time.Time) event.Value { return event.OfInt(t.UnixMilli()) }),
 		"toDate":     casting(Date),
-		"format":     onDates(1, func(args []Expr) (Expr, error) { return cast(args[0], String) }),
+		"format":     onDates(1, func(args []Expr) (Expr, error) { return Cast(args[0], String) }),
 		"before":     onDates(2, func(args []Expr) (Expr, error) { return ordering(ast.Less, args[0], args[1]) }),
 		"after":      onDates(2, func(args []Expr) (Expr, error) { return ordering(ast.Greater, args[0], args[1]) }),
 		"between":    onDates(3, func(args []Expr) (Expr, error) { return between(new(ast.Between), args) }),
@@ -58,7 +58,7 @@ func week(t time.Time) int {
 func onDates(count int, build func([]Expr) (Expr, error)) function {
 	return function{count, count, func(args []Expr) (_ Expr, err error) {
 		for i, arg := range args {
-			if args[i], err = cast(arg, Date); err != nil {
+			if args[i], err = Cast(arg, Date); err != nil {
 				return Expr{}, err
 			}
 		}
@@ -72,21 +72,24 @@ func onDate(result Type, f func(time.Time) event.Value) function {
 	}).build)
 }
 
-// instantType is what a method gives that moves x: a long stays a long.
-func instantType(x Expr) Type {
-	if x.Type == Long {
-		return Long
-	}
-	return Date
+// onInstant casts the receiver to a date, unless it is a long, which a method that moves it keeps.
+func onInstant(build func(t Type, args []Expr) (Expr, error)) function {
+	return function{2, 2, func(args []Expr) (_ Expr, err error) {
+		if args[0].Type != Long {
+			if args[0], err = Cast(args[0], Date); err != nil {
+				return Expr{}, err
+			}
+		}
+		return build(args[0].Type, args)
+	}}
 }
 
 func shifting(sign float64) function {
-	return function{2, 2, func(args []Expr) (Expr, error) {
-		t := instantType(args[0])
+	return onInstant(func(t Type, args []Expr) (Expr, error) {
 		return fixed(t, []Type{t, Double}, func(_ *event.Event, args expr.Args) (event.Value, error) {
 			return event.OfInt(IntOf(args[0]) + truncate(math.Round(sign*FloatOf(args[1])), Long)), nil
 		}).build(args)
-	}}
+	})
 }
 
 // A unit is a field of the calendar.
@@ -120,8 +123,8 @@ func parseUnit(name event.Value) (unit, error) {
 
 // byUnit returns a method that takes the name of a unit, and gives an instant or an int.
 func byUnit(instant bool, f func(unit, time.Time) int64) function {
-	return function{2, 2, func(args []Expr) (Expr, error) {
-		t, result := instantType(args[0]), Int
+	return onInstant(func(t Type, args []Expr) (Expr, error) {
+		result := Int
 		if instant {
 			result = t
 		}
@@ -136,5 +139,5 @@ func byUnit(instant bool, f func(unit, time.Time) int64) function {
 			}
 			return event.OfInt(f(u, timeOf(args[0]))), nil
 		}).build(args)
-	}}
+	})
 }

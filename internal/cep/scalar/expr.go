@@ -114,7 +114,7 @@ func alike(operands []Expr) (err error) {
 	for i, x := range operands {
 		switch {
 		case t == Date:
-			x, err = cast(x, Date)
+			x, err = Cast(x, Date)
 		case dynamic && t.IsInteger(): // neither a long nor a double holds all that may come
 			x, err = dynamicNumber(x)
 		case dynamic && t == Float:

@@ -1,8 +1,10 @@
 package scalar
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/paulmach/orb"
 
@@ -49,6 +51,34 @@ func shapeMethods() library {
 		"getX": coordinate(orb.Point.X),
 		"getY": coordinate(orb.Point.Y),
 	}
+}
+
+// dynamicContains is the one method that strings and shapes share. If the types do
+// not tell which is meant, it is that of shapes when the values read as shapes.
+func dynamicContains(args []Expr) (Expr, error) {
+	switch args[1].Type {
+	case Geometry:
+		return relation(shape.Contains).build(args)
+	case Dynamic:
+	default:
+		return textTest(strings.Contains).build(args)
+	}
+	outer, errOuter := shapeReader(args[0])
+	inner, errInner := shapeReader(args[1])
+	if err := cmp.Or(errOuter, errInner); err != nil {
+		return Expr{}, err
+	}
+	return dyadic(Bool, args[0], args[1], func(_ *event.Event, x, y event.Value) (event.Value, error) {
+		if x.Kind() == event.Object || strings.HasSuffix(x.Text(), ")") || strings.HasSuffix(x.Text(), "}") {
+			if a, err := outer(x); err == nil {
+				b, err := inner(y)
+				return event.OfBool(shape.Contains(a, b)), err
+			}
+		}
+		text, errText := Convert(x, String)
+		part, errPart := Convert(y, String)
+		return event.OfBool(strings.Contains(text.Text(), part.Text())), cmp.Or(errText, errPart)
+	})
 }
 
 func point(e *event.Event, args expr.Args) (event.Value, error) {

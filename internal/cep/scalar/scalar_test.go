@@ -22,6 +22,7 @@ var properties = map[string]struct{ kind, json string }{
 	"n": {"", `12`}, "x": {"", `20.0`}, "nine": {"", `"9"`}, "twelve": {"", `"12"`}, "word": {"", `"abc"`},
 	"flag": {"", `"true"`}, "id": {"", `9007199254740993`}, "nothing": {"", `null`},
 	"ts": {"", `"2024-01-01T00:00:00Z"`}, "doc": {"", `{"a":[1,{"b":"deep"}]}`},
+	"area": {"", `"POLYGON((0 0, 0 5, 5 5, 5 0, 0 0))"`},
 	"spot": {"", `{"type":"Point","coordinates":[4,3]}`},
 }
 
@@ -107,6 +108,8 @@ func TestArithmetic(t *testing.T) {
 		Math.round(f) => int 0
 		Math.abs(-i) => int 7
 		Math.max(i, d) => double 21.5
+		Math.floor(Math.PI * 100) => double 314
+		Integer.MAX_VALUE + 1 => int -2147483648
 		Math.log10(1000) => double 3
 		java.lang.Math.signum(-d) => double -1
 		max(d, zero / zero) => double "NaN"
@@ -170,6 +173,7 @@ func TestText(t *testing.T) {
 		s.replace('full', 'used').toUpperCase() => string "DISK 90% USED"
 		s.lastIndexOf('l') => int 12
 		s.equalsIgnoreCase('disk 90% FULL') => bool true
+		s.replaceAll('([0-9]+)%', '$1x\\$') => string "Disk 90x$ full"
 		wide.length() => int 4
 		wide.indexOf('z') => int 3
 		wide.substring(1, 3) => string "😀"`)
@@ -235,6 +239,10 @@ func TestDynamicValues(t *testing.T) {
 		flag and yes => bool true
 		word || n => string "abc12"
 		word.contains('b') => bool true
+		area.contains(spot) => bool true
+		area.contains(word) => fails: "abc" is not a geometry: write "lat, lon", or WKT or GeoJSON for points, lines or polygons
+		word.contains(word) => bool true
+		twelve.plus(1 sec) = n.plus(1000) => bool true
 		word is null => bool false
 		nothing > 1 => bool null
 		coalesce(nothing, 0) => dynamic 0

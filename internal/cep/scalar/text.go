@@ -1,6 +1,7 @@
 package scalar
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -49,7 +50,8 @@ func textMethods() library {
 		"charAt": fixed(String, []Type{String, Long}, func(_ *event.Event, args expr.Args) (event.Value, error) {
 			return substring(args[0].Text(), IntOf(args[1]), IntOf(args[1])+1)
 		}),
-		"matches": {2, 2, func(args []Expr) (Expr, error) { return matching(args[0], args[1], false, wholePattern) }},
+		"replaceAll": {3, 3, replaceAll},
+		"matches":    {2, 2, func(args []Expr) (Expr, error) { return matching(args[0], args[1], false, wholePattern) }},
 	}
 }
 
@@ -101,7 +103,7 @@ func byteOffset(text string, units int64) int {
 // matching tests x, which may be a number, against the regular expression that parse makes of pattern.
 func matching(x, pattern Expr, negated bool, parse func(string) (*regexp.Regexp, error)) (_ Expr, err error) {
 	if x.Type.IsNumber() {
-		x, err = cast(x, String)
+		x, err = Cast(x, String)
 	} else {
 		x, err = x.As(String)
 	}
@@ -121,6 +123,41 @@ func matching(x, pattern Expr, negated bool, parse func(string) (*regexp.Regexp,
 			return event.Value{}, err
 		}
 		return event.OfBool(re.MatchString(text.Text()) != negated), nil
+	})
+}
+
+func replaceAll(args []Expr) (Expr, error) {
+	pattern, err := prepare(args[1], func(v event.Value) (*regexp.Regexp, error) { return expr.CompilePattern(v.Text()) })
+	if err != nil {
+		return Expr{}, err
+	}
+	template, err := prepare(args[2], func(v event.Value) (string, error) { return goTemplate(v.Text()), nil })
+	if err != nil {
+		return Expr{}, err
+	}
+	return fixed(String, []Type{String, String, String}, func(_ *event.Event, args expr.Args) (event.Value, error) {
+		re, err := pattern(args[1])
+		if err != nil {
+			return event.Value{}, err
+		}
+		text := args[0].Text()
+		with, _ := template(args[2])
+		if int64(len(text)+1)*int64(len(with)) > 4*event.MaxSize {
+			return event.Value{}, errors.New("the result of replaceAll could be too long for an event")
+		}
+		return event.OfString(re.ReplaceAllString(text, with)), nil
+	}).build(args)
+}
+
+var replacementPart = regexp.MustCompile(`\\.|\$\d`)
+
+// goTemplate respells a Java replacement, in which "$1x" is a group and an x, and a backslash escapes.
+func goTemplate(replacement string) string {
+	return replacementPart.ReplaceAllStringFunc(replacement, func(part string) string {
+		if part[0] == '$' {
+			return "${" + part[1:] + "}"
+		}
+		return strings.ReplaceAll(part[1:], "$", "$$")
 	})
 }
 
