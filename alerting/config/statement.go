@@ -73,9 +73,10 @@ func (b *builder) statement(item *document.Node) *document.Node {
 	}
 	if len(item.Children) == 1 && strings.Contains(item.Children[0].Key, " ") {
 		b.report(item.Errorf(`YAML reads ": " as the end of a key; put the statement in quotes, or beneath "- |"`))
-	} else {
-		b.report(document.Decode(item, new(statementSpec)))
+		pair := item.Children[0]
+		return document.NewMap(item.Place, "", document.NewText(item.Place, "text", pair.Key+": "+asWritten(pair)))
 	}
+	b.report(document.Decode(item, new(statementSpec)))
 	return document.NewMap(item.Place, "", item.Get("name"), item.Get("text"))
 }
 

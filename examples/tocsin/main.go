@@ -13,6 +13,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/config/expanso"
 	"github.com/tocsin/tocsin/alerting/store/bolt"
 	redisstore "github.com/tocsin/tocsin/alerting/store/redis"
+	"github.com/tocsin/tocsin/condition/epl"
 	"github.com/tocsin/tocsin/sink/discord"
 	filesink "github.com/tocsin/tocsin/sink/file"
 	httpsink "github.com/tocsin/tocsin/sink/http"
@@ -32,6 +33,8 @@ func main() {
 
 func registry() *config.Registry {
 	r := &config.Registry{Formats: []config.Format{dms.Format(), expanso.Format()}}
+
+	config.AddLanguage(r, "epl", epl.New)
 
 	config.AddSource(r, "file", filesource.New)
 	config.AddSource(r, "redis", redissource.New)
