@@ -134,8 +134,8 @@ func (v *views) add(sc scope, view *ast.View) {
 // timestamp compiles a date, or a number of milliseconds.
 func (sc scope) timestamp(e ast.Expr) scalar.Expr {
 	x := sc.compile(e)
-	if x.Type == scalar.Date {
-		return x
+	if x.Type == scalar.Date || x.Type == scalar.Dynamic {
+		return sc.st.checked(scalar.Cast(x, scalar.Date))
 	}
 	return sc.st.checked(x.As(scalar.Long))
 }
