@@ -92,6 +92,16 @@ func (r *Rehearsal) Wait(d time.Duration) []Trial {
 	}
 }
 
+// NextDue returns how long it is until the statements' next timer, if they have one.
+func (r *Rehearsal) NextDue() (in time.Duration, ok bool) {
+	m := r.machines[statementKeeper]
+	if m == nil {
+		return 0, false
+	}
+	at, ok := m.Next()
+	return at.Sub(r.now), ok
+}
+
 // End returns what the rules still hold, as they would send it once their source had ended.
 func (r *Rehearsal) End() []Trial {
 	r.carryOut([]verdict{{input: flushInput()}})

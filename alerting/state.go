@@ -10,9 +10,12 @@ import (
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
+// StatementsRule is the rule that a dead letter or a [Trial] names when a statement fails on an event.
+const StatementsRule = "@statements"
+
 // The names of the keepers, which are also those of the sources of what they emit.
 const (
-	statementKeeper = "@statements"
+	statementKeeper = StatementsRule
 	noiseKeeper     = "@rules"
 )
 

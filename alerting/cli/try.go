@@ -57,7 +57,8 @@ func tryCommand(registry *config.Registry) *cobra.Command {
 		if t.outcomes == 0 {
 			cmd.PrintErrf("no rule matches: %s holds %s\n", events, count(t.events, "event"))
 		}
-		if due, ok := t.statements.due(); ok {
+		if left, ok := t.rehearsal.NextDue(); ok {
+			due := (wait + left + time.Millisecond - 1).Truncate(time.Millisecond)
 			cmd.PrintErrf("the statements have a timer or a window that is due %v after the events; --wait %[1]v shows what it brings\n", due)
 		}
 		if t.unreadable > 0 {
@@ -68,16 +69,12 @@ func tryCommand(registry *config.Registry) *cobra.Command {
 	return cmd
 }
 
-// statementsRule is the rule that an engine names when an event fails in its statements.
-const statementsRule = "@statements"
-
 type trier struct {
 	cmd       *cobra.Command
 	rehearsal *alerting.Rehearsal
 	// streams are those to put each event in.
-	streams    []string
-	derived    map[string]bool
-	statements watchedProgram
+	streams []string
+	derived map[string]bool
 
 	events, outcomes, unreadable int
 }
@@ -103,9 +100,6 @@ func newTrier(cmd *cobra.Command, job *config.Job, from string, ignoreExpiry boo
 	}
 	cfg := job.Config
 	cfg.Store, cfg.Logger = memory.New(), slog.New(slog.DiscardHandler)
-	if cfg.Statements != nil {
-		t.statements.Program, cfg.Statements = cfg.Statements, &t.statements
-	}
 	if ignoreExpiry {
 		cfg.Rules = slices.Clone(cfg.Rules)
 		for i := range cfg.Rules {
@@ -140,7 +134,7 @@ func (t *trier) print(subject string, trials []alerting.Trial) (readable bool, e
 			return false, nil
 		case trial.Err != nil && trial.To == "" && t.derived[trial.Rule]: // the error names the stream
 			t.cmd.PrintErrf("%s would be a dead letter: %v\n", subject, trial.Err)
-		case trial.Err != nil && trial.To == "" && trial.Rule == statementsRule:
+		case trial.Err != nil && trial.To == "" && trial.Rule == alerting.StatementsRule:
 			t.cmd.PrintErrf("%s fails in the statements: %v\n", subject, trial.Err)
 		case trial.Err != nil:
 			t.cmd.PrintErrf("%s would be a dead letter of rule %s: %v\n", subject, trial.Rule, trial.Err)
