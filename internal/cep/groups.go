@@ -44,16 +44,18 @@ type aggregateCall struct {
 }
 
 type group struct {
-	key    string
-	place  link[*group]
 	states []aggregate.State
-	rows   int64
-	bytes  int
+	// room saves most groups an allocation for states, and each update a cache miss.
+	room  [2]aggregate.State
+	rows  int64
+	bytes int
 	// sample is a row of each source, from which the group's properties are read.
 	sample []flow.Row
 	// touched is the last update that changed it.
 	touched uint64
 	pacing
+	key   string
+	place link[*group]
 }
 
 const groupBytes = 256
@@ -66,8 +68,7 @@ func newGroups(st *statement, leaving aggregate.Leaving) *groups {
 func (gs *groups) read(compile func()) trace {
 	found := gs.st.traced(compile)
 	found.keep()
-	gs.reads.reads = append(gs.reads.reads, found.reads...)
-	gs.reads.varies, gs.reads.foreign = gs.reads.varies || found.varies, gs.reads.foreign || found.foreign
+	gs.reads.add(found)
 	return found
 }
 
@@ -214,11 +215,16 @@ func (gs *groups) remeasure(g *group) {
 
 // blank returns a group that has no rows and is not kept.
 func (gs *groups) blank() *group {
-	g := &group{states: make([]aggregate.State, len(gs.calls))}
-	for i, call := range gs.calls {
-		g.states[i] = call.New()
-	}
+	g := new(group)
+	gs.reset(g)
 	return g
+}
+
+func (gs *groups) reset(g *group) {
+	g.states = g.room[:0]
+	for _, call := range gs.calls {
+		g.states = append(g.states, call.New())
+	}
 }
 
 func (gs *groups) create(key string) *group {

@@ -59,7 +59,11 @@ func (e *entry) size() int {
 func newLinkedWindow(s *source) *linkedWindow {
 	w := &linkedWindow{source: s, partitions: map[string]*partition{}}
 	w.timer.Fire = w.expire
-	if s.follows != nil || s.tap != nil && s.tap.stream.isInflow {
+	named := s.tap != nil && s.tap.stream.isInflow
+	if named {
+		w.timer.Phase = flow.Shared
+	}
+	if named || s.follows != nil {
 		w.byID = map[uint64]*entry{}
 	}
 	if s.views.eager && len(s.views.groupBy) == 0 {
@@ -160,7 +164,10 @@ func (w *linkedWindow) partition(key string) *partition {
 	}
 	if w.views.isBatch() {
 		p.batch = &batch{}
-		p.timer.Fire = func() { w.release(p); w.flush(w.views.forced) }
+		p.timer = flow.Timer{Phase: w.timer.Phase, Fire: func() {
+			w.release(p)
+			w.flush(w.views.forced)
+		}}
 	}
 	w.partitions[key] = p
 	w.inOrder.push(&p.place, p)

@@ -55,7 +55,7 @@ func (l *list[T]) all() iter.Seq[T] {
 
 // reuse empties a scratch slice, and lets go of one that a burst made large.
 func reuse[S ~[]T, T any](scratch S) S {
-	const largest = 1 << 14
+	const largest = 1 << 16
 	if cap(scratch) > largest {
 		return nil
 	}

@@ -48,7 +48,7 @@ func (sc scope) lookBack(name string, call *ast.Call) scalar.Expr {
 	case name != "prior" && !s.views.any:
 		st.refuse(call, "%s needs a window, such as win:length(2); prior needs none", name)
 	}
-	s.keepsAll, found.varies = true, name != "prior"
+	s.keepsAll, found.relative, found.varies = true, true, name != "prior"
 	st.note(found)
 	if name == "prior" {
 		return s.priors.add(s, sc.fixedCount(distance, 0), value)

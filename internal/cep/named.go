@@ -128,17 +128,21 @@ func (w *namedWindow) tell(s *source, entered, left []item) {
 	own.flush(false)
 }
 
-// edit removes rows and adds others, as one change.
-func (w *namedWindow) edit(removed []uint64, added []flow.Row) {
+// An edit is a change to a named window. An update removes a row and adds another.
+type edit struct {
+	removed           []uint64
+	updated, inserted []flow.Row
+}
+
+func (w *namedWindow) apply(change edit) {
 	s, store := w.source, w.store()
-	for _, id := range removed {
+	for _, id := range change.removed {
 		store.remove(id)
 	}
-	for i, row := range added {
-		if i >= len(removed) && !s.st.hasRoom() {
-			break
-		}
-		w.inflow.row = row
+	if len(change.inserted) > 0 && !s.st.hasRoom() {
+		change.inserted = nil
+	}
+	for _, w.inflow.row = range append(change.updated, change.inserted...) {
 		s.serial++
 		store.insert(item{s.serial, s.tap.project()})
 	}

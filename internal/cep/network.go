@@ -10,7 +10,6 @@ import (
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/cep/ast"
-	"github.com/tocsin/tocsin/internal/cep/flow"
 	"github.com/tocsin/tocsin/internal/check"
 )
 
@@ -123,110 +122,4 @@ func (n *network) names(wanted func(*stream) bool) []string {
 
 func (n *network) suggest(name string, among func(*stream) bool) string {
 	return check.Suggest(name, slices.Values(n.names(among)))
-}
-
-// Limits on what one event, or one instant, can set off.
-const (
-	maxRows   = 1 << 20 // rows of one join, or waiting to be passed on
-	maxLooped = 10_000  // rows that have been round a loop of statements
-)
-
-// A router passes on the rows that statements make, each after the event that
-// caused it has been through every statement.
-type router struct {
-	// urgent rows go into named windows, which comes first.
-	urgent, waiting []derived
-	// depth counts the statements that the current event has come through.
-	depth, routed, looped int
-	emitted               int
-	json                  []byte
-}
-
-type derived struct {
-	to    *stream
-	row   flow.Row
-	depth int
-}
-
-// send emits a row of a stream, and queues it for the statements that read it.
-func (n *network) send(from *statement, to *stream, row flow.Row) {
-	read := len(to.taps) > 0
-	if read && !n.admit(from, to) {
-		return
-	}
-	if to.written {
-		n.emitted++
-		n.json = to.appendJSON(reuse(n.json), row)
-		n.emit(to.name, n.json)
-	}
-	switch {
-	case !read:
-	case to.isInflow:
-		n.urgent = append(n.urgent, derived{to, row.Clone(), n.depth + 1})
-	default:
-		n.waiting = append(n.waiting, derived{to, row.Clone(), n.depth + 1})
-	}
-}
-
-// admit counts a row against the limits. One that has come through more steps
-// than the statements have must have been round a loop.
-func (n *network) admit(from *statement, to *stream) bool {
-	if n.depth > 2*len(n.statements) {
-		if n.looped++; n.looped > maxLooped {
-			if n.looped == maxLooped+1 {
-				from.Report(fmt.Errorf("stopped a loop of statements that did not end, after %d rows went round it through %s; add a condition that ends it", maxLooped, to.name))
-			}
-			return false
-		}
-	}
-	if n.routed++; n.routed == maxRows+1 {
-		from.Report(fmt.Errorf("stopped a loop or chain of statements that passed on over %d rows at once, at %s", maxRows, to.name))
-	}
-	return n.routed <= maxRows
-}
-
-func (n *network) drain() {
-	for urgent, waiting := 0, 0; urgent < len(n.urgent) || waiting < len(n.waiting); {
-		var next derived
-		if urgent < len(n.urgent) {
-			next, n.urgent[urgent] = n.urgent[urgent], derived{}
-			urgent++
-		} else {
-			next, n.waiting[waiting] = n.waiting[waiting], derived{}
-			waiting++
-		}
-		n.depth = next.depth
-		n.failures.add(next.to.dispatchRow(next.row))
-	}
-	n.urgent, n.waiting = reuse(n.urgent), reuse(n.waiting)
-	n.depth, n.routed, n.looped = 0, 0, 0
-}
-
-// failures collects the first few errors of a call.
-type failures struct {
-	first []error
-	more  int
-}
-
-func (f *failures) add(err error) {
-	const most = 8
-	switch {
-	case err == nil, slices.ContainsFunc(f.first, func(e error) bool { return e.Error() == err.Error() }):
-	case len(f.first) < most:
-		f.first = append(f.first, err)
-	default:
-		f.more++
-	}
-}
-
-func (f *failures) take() error {
-	if f.first == nil {
-		return nil
-	}
-	errs := f.first
-	if f.more > 0 {
-		errs = append(errs, fmt.Errorf("and %d more errors", f.more))
-	}
-	*f = failures{}
-	return errors.Join(errs...)
 }

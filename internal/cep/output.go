@@ -252,8 +252,4 @@ func (o *output) appendRow(dst flow.Row) (flow.Row, bool) {
 	return dst, true
 }
 
-func (o *output) send(row flow.Row) {
-	if !o.st.preloading {
-		o.st.net.send(o.st, o.to, row)
-	}
-}
+func (o *output) send(row flow.Row) { o.st.net.send(o.st, o.to, row) }

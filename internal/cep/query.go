@@ -87,9 +87,11 @@ func (q *query) update(entered, left []item, forced bool) {
 	if q.perGroup && !q.hasKeys() {
 		q.touch(q.whole())
 	}
-	if q.rate != nil {
+	switch {
+	case q.st.preloading:
+	case q.rate != nil:
 		q.rate.update()
-	} else {
+	default:
 		q.project()
 		q.publish()
 	}
@@ -160,7 +162,7 @@ func (q *query) touch(g *group) {
 	}
 	g.touched, q.touched = q.updates, append(q.touched, g)
 	if q.momentary {
-		g.states = q.groups.blank().states
+		q.groups.reset(g)
 	}
 	if q.perGroup && q.rows != ast.IStream {
 		q.showGroup(g)
@@ -199,7 +201,7 @@ func (q *query) project() {
 
 func (q *query) showGroup(g *group) {
 	for i, row := range g.sample {
-		q.sources[i].row, q.sources[i].leaving = row, false
+		q.sources[i].item, q.sources[i].leaving = item{row: row}, false
 	}
 	q.show(g)
 }

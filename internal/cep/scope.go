@@ -32,6 +32,8 @@ type trace struct {
 	varies bool
 	// foreign is set if they read a pattern's tags.
 	foreign bool
+	// relative is set if they read other rows from the place of one, which a group does not have.
+	relative bool
 }
 
 type read struct {
@@ -51,9 +53,14 @@ func (st *statement) traced(compile func()) trace {
 }
 
 func (st *statement) note(found trace) {
-	if t := st.trace; t != nil {
-		t.reads, t.varies, t.foreign = append(t.reads, found.reads...), t.varies || found.varies, t.foreign || found.foreign
+	if st.trace != nil {
+		st.trace.add(found)
 	}
+}
+
+func (t *trace) add(found trace) {
+	t.reads = append(t.reads, found.reads...)
+	t.varies, t.foreign, t.relative = t.varies || found.varies, t.foreign || found.foreign, t.relative || found.relative
 }
 
 // isOnlyOf reports whether the row of one source is all that decides the value.
@@ -229,8 +236,10 @@ func (sc scope) reference(ref *ast.Ref) (scalar.Expr, bool, error) {
 
 // isOuter reports whether a qualified name belongs to a stream or a tag around a subquery.
 func (sc scope) isOuter(ref *ast.Ref) bool {
+	name := ref.Path[0].Name
+	isPatternWithTag := func(s *source) bool { return s.tap == nil && s.has(name) }
 	for in := sc.outer; in != nil && len(ref.Path) > 1; in = in.outer {
-		if _, tag, _ := in.foreign(ref); tag || in.named(ref.Path[0].Name) != nil {
+		if _, tag, _ := in.foreign(ref); tag || in.named(name) != nil || slices.ContainsFunc(in.sources, isPatternWithTag) {
 			return true
 		}
 	}

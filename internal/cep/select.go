@@ -89,11 +89,13 @@ func newQuery(sc scope, tree *ast.Select, leaving aggregate.Leaving, starred []*
 	shown := st.traced(func() {
 		columns := sc.selectList(tree.Columns, into.Columns, starred)
 		q.output = st.newOutput(into.Stream, columns)
+		sc.refuseAliases(tree.Having, tree.Columns)
 		q.having = sc.condition(tree.Having)
 		q.compileOrder(sc, tree, columns)
 	})
 	q.grouped = len(tree.GroupBy) > 0 || len(q.groups.calls) > 0
-	q.perGroup = q.grouped && !slices.ContainsFunc(shown.reads, func(r read) bool { return !slices.Contains(keys.reads, r) })
+	q.perGroup = q.grouped && (keys.relative || !shown.relative) &&
+		!slices.ContainsFunc(shown.reads, func(r read) bool { return !slices.Contains(keys.reads, r) })
 	if q.grouped {
 		q.groups.finish()
 	}
@@ -107,9 +109,26 @@ func newQuery(sc scope, tree *ast.Select, leaving aggregate.Leaving, starred []*
 	return q
 }
 
+// refuseAliases finds the name of a column in a having clause, where a dynamic
+// stream would take it for a property and the clause would never hold.
+func (sc scope) refuseAliases(having ast.Expr, columns []ast.Column) {
+	ast.Inspect(having, func(e ast.Expr) bool {
+		ref, ok := e.(*ast.Ref)
+		if !ok || len(ref.Path) > 1 {
+			return true
+		}
+		name := ref.Path[0].Name
+		at := slices.IndexFunc(columns, func(c ast.Column) bool { return c.Alias.Name == name })
+		isRead := func(s *source) bool { return s.has(name) || s.tap != nil && s.tap.reads(ref.Path) }
+		if at >= 0 && sc.st.net.variables[name] == nil && !slices.ContainsFunc(sc.sources, isRead) {
+			sc.st.refuse(ref, "having cannot use the name of a column; write %s", columns[at].Text)
+		}
+		return true
+	})
+}
+
 func (q *query) compileOrder(sc scope, tree *ast.Select, selected selection) {
 	for _, order := range tree.OrderBy {
-		outer := sc.names
 		sc.names = func(e ast.Expr) (scalar.Expr, bool, error) {
 			if ref, ok := e.(*ast.Ref); ok && len(ref.Path) == 1 && (e == order.Expr || !sc.isProperty(ref)) {
 				if c := selected.find(ref.Path[0].Name); c != nil {
@@ -119,7 +138,6 @@ func (q *query) compileOrder(sc scope, tree *ast.Select, selected selection) {
 			return scalar.Expr{}, false, nil
 		}
 		q.order = append(q.order, ordering{sc.compile(order.Expr), order.Descending})
-		sc.names = outer
 	}
 	constants := scope{st: q.st}
 	if tree.Limit != nil {

@@ -21,10 +21,10 @@ type stream struct {
 	paths []event.Path
 	time  *event.Path
 
-	// declared is set by the definition, and derived by a statement that gives it its fields.
-	declared, derived bool
-	read, written     bool
-	window            *namedWindow
+	// derived is set if its fields are those that a statement selects.
+	derived       bool
+	read, written bool
+	window        *namedWindow
 	// isInflow marks the unnamed stream of what is inserted into a named window.
 	isInflow bool
 	users    []*statement
@@ -44,7 +44,6 @@ type stream struct {
 
 func (n *network) declare(declared Stream) error {
 	s := newStream(declared.Name, declared.Fields)
-	s.declared = true
 	for i, field := range declared.Fields {
 		if field.Path == "" {
 			continue
@@ -77,9 +76,7 @@ func quotedKey(name string) string { return "[" + strconv.Quote(name) + "]" }
 
 func (s *stream) isDynamic() bool { return len(s.fields) == 0 }
 
-func (s *stream) isInput() bool {
-	return s.read && s.window == nil && (s.declared || !s.derived && !s.written)
-}
+func (s *stream) isInput() bool { return s.read && s.window == nil && !s.derived }
 
 func (s *stream) field(name string) int {
 	return slices.IndexFunc(s.fields, func(f Field) bool { return f.Name == name })
@@ -110,8 +107,10 @@ func (s *stream) parse(data []byte) (err error) {
 	if err := s.doc.Reset(data); err != nil {
 		return err
 	}
-	if kind := s.doc.Get(event.Path{}).Kind(); kind != event.Object {
-		return fmt.Errorf("the event is a JSON %s, and statements read objects", kind)
+	if data[0] != '{' {
+		if kind := s.doc.Get(event.Path{}).Kind(); kind != event.Object {
+			return fmt.Errorf("the event is a JSON %s, and statements read objects", kind)
+		}
 	}
 	for i := range s.fields {
 		if s.parsed[i], err = scalar.Convert(s.doc.Get(s.paths[i]), s.fields[i].Type); err != nil {
@@ -155,15 +154,19 @@ func (s *stream) dispatchRow(row flow.Row) error {
 // dispatch gives the current event to the statements that want it. Every filter
 // is tested before any statement runs, so none sees what another has just changed.
 func (s *stream) dispatch() {
-	chosen := append(s.chosen[:0], s.unrouted...)
+	s.chosen = append(s.chosen[:0], s.unrouted...)
 	for _, r := range s.routes {
-		chosen = append(chosen, r.choose()...)
+		s.chosen = append(s.chosen, r.choose()...)
 	}
-	if len(chosen) > len(s.unrouted) {
-		slices.SortFunc(chosen, inTurn)
+	if len(s.chosen) > len(s.unrouted) {
+		slices.SortFunc(s.chosen, inTurn)
 	}
-	s.chosen = chosen
-	chosen = slices.DeleteFunc(chosen, func(t *tap) bool { return !t.accepts() })
+	chosen := s.chosen[:0]
+	for _, t := range s.chosen {
+		if t.accepts() {
+			chosen = append(chosen, t)
+		}
+	}
 	for i, t := range chosen {
 		t.take(t.row)
 		if i+1 == len(chosen) || chosen[i+1].st != t.st {

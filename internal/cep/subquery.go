@@ -48,7 +48,7 @@ func (sc scope) subquery(tree *ast.Subquery) scalar.Expr {
 	}
 	found := st.traced(func() { sought = s.compile(inner, tree, sought) })
 	found.reads = slices.DeleteFunc(found.reads, func(r read) bool { return r.source == s.source })
-	found.varies = true
+	found.varies, found.relative = true, false
 	st.note(found)
 
 	switch tree.Kind {

@@ -77,6 +77,11 @@ func (t *tap) Column(path []ast.Step) (flow.Column, error) {
 	return t.byPath[text], nil
 }
 
+func (t *tap) reads(path []ast.Step) bool {
+	_, known := t.byPath[pathText(path)]
+	return known
+}
+
 func (t *tap) locate(path []ast.Step) (tapColumn, scalar.Type, error) {
 	s := t.stream
 	if len(path) == 0 {

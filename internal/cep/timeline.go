@@ -38,6 +38,11 @@ type timeline struct {
 }
 
 func (n *network) divideTime() {
+	for _, s := range n.streams {
+		if !s.read { // so it carries nothing from one of its writers to another
+			s.users = nil
+		}
+	}
 	for _, declared := range n.definition.Streams {
 		s := n.streams[declared.Name]
 		if s.time == nil || !s.read || s.users[0].timeline != nil {
@@ -135,7 +140,7 @@ var errTimerLoop = errors.New("stopped a loop of timers that take no time")
 func (n *network) fire(line *timeline, looping bool) {
 	line.firing = true
 	var current *statement
-	for fired := 0; ; fired++ {
+	for allowed := maxRounds + 8*line.Waiting(); ; allowed-- {
 		timer, owner := line.Due()
 		// A join takes all of an instant's changes together, before its output is due.
 		if current != nil && (owner != &current.Context || timer.Phase == flow.Output) {
@@ -147,7 +152,7 @@ func (n *network) fire(line *timeline, looping bool) {
 			break
 		}
 		current = n.statements[owner.Order]
-		if owner.Stop(timer); looping || fired > maxTimersAtOnce {
+		if owner.Stop(timer); looping || allowed < 0 {
 			current.Report(errTimerLoop)
 		} else {
 			timer.Fire()
@@ -156,9 +161,6 @@ func (n *network) fire(line *timeline, looping bool) {
 	line.firing = false
 	n.drain()
 }
-
-// maxTimersAtOnce is more timers than the default limit on state has room for.
-const maxTimersAtOnce = 1 << 23
 
 // arrive brings a stream's timeline to the time of its current event. An event that
 // is late counts as having come at the time that the clock has reached.

@@ -37,8 +37,7 @@ type editor struct {
 
 	// initial is the row as it was before an update.
 	initial *source
-	removed []uint64
-	added   []flow.Row
+	edit
 	// draft is the matched row as updated so far, and deleted is set if it is to go.
 	draft   flow.Row
 	deleted bool
@@ -78,9 +77,8 @@ func (e *editor) matches(yield func(*record) bool) {
 }
 
 func (e *editor) commit() {
-	e.window.edit(e.removed, e.added)
-	clear(e.added)
-	e.removed, e.added = reuse(e.removed), reuse(e.added)
+	e.window.apply(e.edit)
+	e.edit = edit{}
 }
 
 func (st *statement) compileOnSelect(tree *ast.OnSelect) {
@@ -149,7 +147,7 @@ func (e *editor) merge(clauses []mergeClause) {
 			continue
 		}
 		if e.removed = append(e.removed, r.id); !e.deleted {
-			e.added = append(e.added, e.draft)
+			e.updated = append(e.updated, e.draft)
 		}
 	}
 	if !matched {
@@ -189,7 +187,7 @@ func (e *editor) compileAction(sc scope, action ast.MergeAction) func() {
 			switch row, ok := o.appendRow(nil); {
 			case !ok:
 			case o.to == e.window.inflow:
-				e.added = append(e.added, row)
+				e.inserted = append(e.inserted, row)
 			default:
 				o.send(row)
 			}

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/cep/flow"
@@ -31,9 +32,9 @@ func (p *expansion) add(x float64) {
 // round returns the float nearest to the sum.
 func (p expansion) round() float64 {
 	var sum float64
-	for i := len(p) - 1; i >= 0; i-- {
-		next := sum + p[i]
-		lost := p[i] - (next - sum)
+	for i, part := range slices.Backward(p) {
+		next := sum + part
+		lost := part - (next - sum)
 		if sum = next; lost == 0 {
 			continue
 		}
@@ -62,7 +63,9 @@ func (p *expansion) load(d *flow.Decoder) {
 // An exactSum takes any float, and forgets it wholly when it is taken out again.
 // Infinities and NaN are counted, and what could overflow is summed at a smaller scale.
 type exactSum struct {
-	ordinary, huge     expansion
+	ordinary           expansion
+	room               [3]float64 // for ordinary, which usually fits
+	huge               expansion
 	above, below, nans int64
 }
 
@@ -75,6 +78,9 @@ const (
 func (s *exactSum) add(x float64, sign int64) {
 	switch {
 	case math.Abs(x) < hugeFrom:
+		if s.ordinary == nil {
+			s.ordinary = s.room[:0]
+		}
 		s.ordinary.add(x * float64(sign))
 	case math.IsNaN(x):
 		s.nans += sign
@@ -109,7 +115,7 @@ func (s *exactSum) value() float64 {
 
 func (s *exactSum) isOrdinary() bool { return len(s.huge) == 0 && s.above|s.below|s.nans == 0 }
 
-func (s *exactSum) size() int { return 72 + 8*(len(s.ordinary)+len(s.huge)) }
+func (s *exactSum) size() int { return 96 + 8*(len(s.ordinary)+len(s.huge)) }
 
 func (s *exactSum) save(e *flow.Encoder) {
 	s.ordinary.save(e)

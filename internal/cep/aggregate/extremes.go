@@ -68,8 +68,9 @@ func (s *contenders) Value() event.Value {
 	return s.values[0]
 }
 
-func (s *contenders) Size() int            { return 48 + s.bytes }
-func (s *contenders) Save(e *flow.Encoder) { e.Row(s.values) }
+func (s *contenders) Size() int { return 48 + s.bytes }
+
+func (s *contenders) Save(e *flow.Encoder) { e.Row(append(flow.Row(nil), s.values...)) } // nil when empty, as it loads
 
 func (s *contenders) Load(d *flow.Decoder) {
 	for _, v := range d.Row() {

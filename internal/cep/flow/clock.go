@@ -8,11 +8,13 @@ import (
 // A Phase orders the timers of one statement that are due together.
 type Phase uint8
 
-// Rows leave before patterns match, and both come before output.
+// Rows leave before patterns match, and both come before output. The timers of
+// what statements share fire before those of any statement.
 const (
 	Expiry Phase = iota
 	Match
 	Output
+	Shared
 )
 
 // A Timer calls Fire once when it comes due. It is meant to be embedded, and must
@@ -88,6 +90,9 @@ func (c *Clock) Next() (at int64, ok bool) {
 	return c.waiting[0].at, true
 }
 
+// Waiting counts the timers that are set.
+func (c *Clock) Waiting() int { return len(c.waiting) }
+
 // Due returns the first timer that is due, still set, and its owner, or nil.
 func (c *Clock) Due() (*Timer, *Context) {
 	if len(c.waiting) == 0 || c.waiting[0].at > c.now {
@@ -105,6 +110,9 @@ func (h timers) Less(i, j int) bool {
 	a, b := h[i], h[j]
 	if a.at != b.at {
 		return a.at < b.at
+	}
+	if (a.Phase == Shared) != (b.Phase == Shared) {
+		return a.Phase == Shared
 	}
 	return cmp.Or(cmp.Compare(a.owner.Order, b.owner.Order), cmp.Compare(a.Phase, b.Phase), cmp.Compare(a.turn, b.turn)) < 0
 }

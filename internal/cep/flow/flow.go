@@ -3,6 +3,8 @@
 package flow
 
 import (
+	"strings"
+
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/cep/ast"
 	"github.com/tocsin/tocsin/internal/cep/scalar"
@@ -14,9 +16,23 @@ type Row []event.Value
 
 // Clone returns r in memory of its own, its text included.
 func (r Row) Clone() Row {
+	size := 0
+	for _, v := range r {
+		if v.Kind() == event.String {
+			size += len(v.Text())
+		}
+	}
+	var text strings.Builder // one allocation for all the strings
+	text.Grow(size)
 	kept := make(Row, len(r))
 	for i, v := range r {
-		kept[i] = scalar.Detach(v)
+		if v.Kind() != event.String {
+			kept[i] = scalar.Detach(v)
+			continue
+		}
+		start := text.Len()
+		text.WriteString(v.Text())
+		kept[i] = event.OfString(text.String()[start:])
 	}
 	return kept
 }
