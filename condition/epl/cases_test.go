@@ -79,8 +79,14 @@ func readJSON[T any](t *testing.T, path string) (v T) {
 	return v
 }
 
-func must[T any](v T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
+// A failer is a test, be it of package testing or rapid.
+type failer interface {
+	Helper()
+	Fatal(...any)
+}
+
+func must[T any](v T, err error) func(failer) T {
+	return func(t failer) T {
 		t.Helper()
 		if err != nil {
 			t.Fatal(err)
@@ -109,7 +115,7 @@ func (c esperCase) config(t *testing.T) epl.Config {
 }
 
 // restart goes on in a new machine from the state of run.
-func restart(t *testing.T, program *epl.Program, run *epl.Run, now time.Time) *epl.Run {
+func restart(t failer, program *epl.Program, run *epl.Run, now time.Time) *epl.Run {
 	t.Helper()
 	return must(program.Resume(now, must(run.Snapshot())(t)))(t)
 }
@@ -117,16 +123,7 @@ func restart(t *testing.T, program *epl.Program, run *epl.Run, now time.Time) *e
 func (c esperCase) check(t *testing.T, restarting bool) {
 	program := must(epl.New(c.config(t)))(t)
 	var got []caseEvent
-	collect := func(rows []epl.Row, err error) {
-		if err != nil {
-			t.Log(err) // Esper too drops the event for that statement, and carries on
-		}
-		for _, row := range rows {
-			if slices.Contains(c.Outputs, row.Stream) {
-				got = append(got, caseEvent{row.At.UnixMilli(), row.Stream, row.Data})
-			}
-		}
-	}
+	collect := func(rows []epl.Row, err error) { got = append(got, c.watched(t)(rows, err)...) }
 	run := must(program.Start(time.UnixMilli(0)))(t)
 	reach := func(now time.Time) {
 		collect(run.Advance(now))
@@ -144,6 +141,26 @@ func (c esperCase) check(t *testing.T, restarting bool) {
 		reach(now)
 	}
 	reach(time.UnixMilli(c.Until))
+	c.compare(t, program, got)
+}
+
+// watched returns a function that picks the rows of the case's outputs.
+func (c esperCase) watched(t *testing.T) func([]epl.Row, error) []caseEvent {
+	return func(rows []epl.Row, err error) (events []caseEvent) {
+		if err != nil {
+			t.Log(err) // Esper too drops the event for that statement, and carries on
+		}
+		for _, row := range rows {
+			if slices.Contains(c.Outputs, row.Stream) {
+				events = append(events, caseEvent{row.At.UnixMilli(), row.Stream, row.Data})
+			}
+		}
+		return events
+	}
+}
+
+func (c esperCase) compare(t *testing.T, program *epl.Program, got []caseEvent) {
+	t.Helper()
 	if !c.matches(t, program, got) {
 		t.Errorf("%s\n%s\ngot:\n%swant:\n%s", c.About, strings.Join(c.Statements, "\n"), lines(got), lines(c.Expect))
 	}

@@ -18,7 +18,7 @@ type Config struct {
 	// Streams are the declared streams. Any other that a statement reads has
 	// dynamic fields, which may be nested paths.
 	Streams []Stream `yaml:"streams,omitempty" validate:"dive"`
-	// Statements may each use what those before them create.
+	// Statements can read what others among them make, and take each event in this order.
 	Statements []Statement `yaml:"statements,omitempty" validate:"dive"`
 	// StateBytes limits what the statements hold between them. The default is [DefaultStateBytes].
 	StateBytes int64 `yaml:"state_bytes,omitempty" validate:"gte=0"`

@@ -23,6 +23,9 @@ import (
 // characters from 1, and its Cause. Its text shows the place under a caret.
 type Error = dsl.Error
 
+// ErrStateFull is in the error of an event that was refused because the state is past [Config.StateBytes].
+var ErrStateFull = cep.ErrStateFull
+
 // A Program is a set of statements that have been checked. It holds no state,
 // and is safe for concurrent use.
 type Program struct{ compiled *cep.Program }

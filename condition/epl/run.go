@@ -35,7 +35,7 @@ func (p *Program) Start(now time.Time) (*Run, error) { return p.run(p.NewMachine
 
 // Resume goes on from a [Run.Snapshot], which may be that of another program:
 // statements that are unchanged keep their state. The rows of timers that came
-// due meanwhile are returned by the next Send or Advance.
+// due meanwhile are returned by the next Send or Advance, with now as their time.
 func (p *Program) Resume(now time.Time, snapshot []byte) (*Run, error) {
 	machine := p.NewMachine()
 	if err := machine.Restore(snapshot); err != nil {
