@@ -13,7 +13,7 @@ type batch struct {
 }
 
 func (w *linkedWindow) collect(p *partition) {
-	if n := w.views.batchLength; n > 0 && int64(p.entries.len) >= n {
+	if n := w.views.batchLength; n > 0 && int64(p.entries.Len()) >= n {
 		w.release(p)
 	} else if !p.timer.IsSet() {
 		w.schedule(p)
@@ -39,8 +39,8 @@ func nextTick(anchor, period, now int64) int64 { return now + period - (now-anch
 func (w *linkedWindow) release(p *partition) {
 	w.left = append(w.left, p.released...)
 	w.st.Charge(-sizeOfItems(p.released))
-	p.released = make([]item, 0, p.entries.len)
-	for e := range p.entries.all() {
+	p.released = make([]item, 0, p.entries.Len())
+	for e := range p.entries.All() {
 		w.unlink(e)
 		p.released = append(p.released, e.item)
 	}

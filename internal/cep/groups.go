@@ -9,6 +9,7 @@ import (
 	"github.com/tocsin/tocsin/internal/cep/ast"
 	"github.com/tocsin/tocsin/internal/cep/flow"
 	"github.com/tocsin/tocsin/internal/cep/scalar"
+	"github.com/tocsin/tocsin/internal/queue"
 )
 
 // groups keeps the aggregates of each key. With no keys there is one group.
@@ -23,7 +24,7 @@ type groups struct {
 	shares map[uint64]share
 
 	byKey   map[string]*group
-	inOrder list[*group]
+	inOrder queue.List[group]
 	// current is the group that aggregates are read from.
 	current *group
 	// share is that of the row in hand.
@@ -55,7 +56,7 @@ type group struct {
 	touched uint64
 	pacing
 	key   string
-	place link[*group]
+	place queue.Link[group]
 }
 
 const groupBytes = 256
@@ -230,14 +231,15 @@ func (gs *groups) reset(g *group) {
 func (gs *groups) create(key string) *group {
 	g := gs.blank()
 	g.key, gs.byKey[key] = key, g
-	gs.inOrder.push(&g.place, g)
+	gs.inOrder.Push(g, &g.place)
 	gs.st.Charge(groupBytes + len(key))
+	gs.remeasure(g)
 	return g
 }
 
 func (gs *groups) free(g *group) {
 	delete(gs.byKey, g.key)
-	gs.inOrder.remove(&g.place)
+	g.place.Leave()
 	gs.setSample(g, nil)
 	gs.st.Charge(-groupBytes - len(g.key) - g.bytes)
 }
@@ -255,8 +257,8 @@ func sizeOfRows(rows []flow.Row) (size int) {
 }
 
 func (gs *groups) Save(e *flow.Encoder) {
-	e.Len(gs.inOrder.len)
-	for g := range gs.inOrder.all() {
+	e.Len(gs.inOrder.Len())
+	for g := range gs.inOrder.All() {
 		e.Text(g.key)
 		e.Int(g.rows)
 		saveRows(e, g.sample)

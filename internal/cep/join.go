@@ -282,7 +282,7 @@ func (j *join) tuples() (all []item) {
 	if j.outer {
 		j.every(len(j.sides)-1, func() { j.collect(&all) })
 	} else {
-		for r := range j.sides[0].all.all() {
+		for r := range j.sides[0].all.All() {
 			j.from(0, r.item, &all)
 		}
 	}

@@ -7,16 +7,17 @@ import (
 
 	"github.com/tocsin/tocsin/internal/cep/flow"
 	"github.com/tocsin/tocsin/internal/cep/scalar"
+	"github.com/tocsin/tocsin/internal/queue"
 )
 
 // A linkedWindow follows any rules, and any of its rows can leave at any time.
 type linkedWindow struct {
 	*source
-	all list[*entry]
+	all queue.List[entry]
 	// byID is kept where rows are removed from outside.
 	byID       map[uint64]*entry
 	partitions map[string]*partition
-	inOrder    list[*partition]
+	inOrder    queue.List[partition]
 	timer      flow.Timer
 
 	entered, left []item
@@ -30,16 +31,18 @@ type entry struct {
 	at, stamp          int64
 	keys               []string
 	partition          *partition
-	inAll, inPartition link[*entry]
+	inAll, inPartition queue.Link[entry]
 }
 
 // A partition is the window of one group of groupwin, or of all rows.
 type partition struct {
 	key     string
-	place   link[*partition]
-	entries list[*entry]
+	place   queue.Link[partition]
+	entries queue.List[entry]
 	// byKey finds a row by each of its unique keys, which start with their view's number.
 	byKey map[string]*entry
+	// sequence has the rows again, by position, if prev is used.
+	sequence []item
 	*batch
 }
 
@@ -59,11 +62,10 @@ func (e *entry) size() int {
 func newLinkedWindow(s *source) *linkedWindow {
 	w := &linkedWindow{source: s, partitions: map[string]*partition{}}
 	w.timer.Fire = w.expire
-	named := s.tap != nil && s.tap.stream.isInflow
-	if named {
+	if s.isShared() {
 		w.timer.Phase = flow.Shared
 	}
-	if named || s.follows != nil {
+	if s.isShared() || s.follows != nil {
 		w.byID = map[uint64]*entry{}
 	}
 	if s.views.eager && len(s.views.groupBy) == 0 {
@@ -106,7 +108,7 @@ func (w *linkedWindow) insert(it item) {
 	}
 	w.entered = append(w.entered, e.item)
 	if w.views.span > 0 && !w.timer.IsSet() {
-		w.st.Set(&w.timer, w.all.head.value.at+w.views.span)
+		w.st.Set(&w.timer, w.all.Front().at+w.views.span)
 	}
 }
 
@@ -140,14 +142,14 @@ func (w *linkedWindow) makeRoom(p *partition, stamp int64) bool {
 			return false
 		}
 	}
-	if v.firstOnly && p.entries.len > 0 {
+	if v.firstOnly && p.entries.Len() > 0 {
 		return false
 	}
-	if v.length > 0 && int64(p.entries.len) >= v.length {
-		w.unlink(p.entries.head.value)
+	if v.length > 0 && int64(p.entries.Len()) >= v.length {
+		w.unlink(p.entries.Front())
 	}
-	for v.stampSpan > 0 && p.entries.len > 0 && p.entries.head.value.stamp <= stamp-v.stampSpan {
-		w.unlink(p.entries.head.value)
+	for v.stampSpan > 0 && p.entries.Len() > 0 && p.entries.Front().stamp <= stamp-v.stampSpan {
+		w.unlink(p.entries.Front())
 	}
 	for _, key := range w.uniqueKeys {
 		if e := p.byKey[key]; e != nil {
@@ -170,25 +172,28 @@ func (w *linkedWindow) partition(key string) *partition {
 		}}
 	}
 	w.partitions[key] = p
-	w.inOrder.push(&p.place, p)
+	w.inOrder.Push(p, &p.place)
 	w.st.Charge(partitionBytes + len(key))
 	return p
 }
 
 func (w *linkedWindow) freeIfEmpty(p *partition) {
-	if p.entries.len == 0 && (p.batch == nil || p.isSpent()) {
+	if p.entries.Len() == 0 && (p.batch == nil || p.isSpent()) {
 		delete(w.partitions, p.key)
-		w.inOrder.remove(&p.place)
+		p.place.Leave()
 		w.st.Charge(-partitionBytes - len(p.key))
 	}
 }
 
 func (w *linkedWindow) link(p *partition, e *entry) {
 	e.partition = p
-	w.all.push(&e.inAll, e)
-	p.entries.push(&e.inPartition, e)
+	w.all.Push(e, &e.inAll)
+	p.entries.Push(e, &e.inPartition)
 	for _, key := range e.keys {
 		p.byKey[key] = e
+	}
+	if w.looksBack {
+		p.sequence = append(p.sequence, e.item)
 	}
 	if w.byID != nil {
 		w.byID[e.id] = e
@@ -198,10 +203,13 @@ func (w *linkedWindow) link(p *partition, e *entry) {
 
 func (w *linkedWindow) unlink(e *entry) {
 	p := e.partition
-	w.all.remove(&e.inAll)
-	p.entries.remove(&e.inPartition)
+	e.inAll.Leave()
+	e.inPartition.Leave()
 	for _, key := range e.keys {
 		delete(p.byKey, key)
+	}
+	if w.looksBack {
+		p.sequence = without(p.sequence, e.id)
 	}
 	delete(w.byID, e.id)
 	w.st.Charge(-e.size())
@@ -218,7 +226,7 @@ func (w *linkedWindow) remove(id uint64) {
 }
 
 func (w *linkedWindow) expire() {
-	for e := range w.all.all() {
+	for e := range w.all.All() {
 		if due := e.at + w.views.span; due > w.st.Now() {
 			w.st.Set(&w.timer, due)
 			break
@@ -231,7 +239,7 @@ func (w *linkedWindow) expire() {
 
 func (w *linkedWindow) rows() iter.Seq[item] {
 	return func(yield func(item) bool) {
-		for e := range w.all.all() {
+		for e := range w.all.All() {
 			if !yield(e.item) {
 				return
 			}
@@ -241,14 +249,14 @@ func (w *linkedWindow) rows() iter.Seq[item] {
 
 func (w *linkedWindow) Save(e *flow.Encoder) {
 	w.st.SaveTimer(e, &w.timer)
-	e.Len(w.inOrder.len)
-	for p := range w.inOrder.all() {
+	e.Len(w.inOrder.Len())
+	for p := range w.inOrder.All() {
 		if e.Text(p.key); p.batch != nil {
 			w.saveBatch(e, p.batch)
 		}
 	}
-	e.Len(w.all.len)
-	for held := range w.all.all() {
+	e.Len(w.all.Len())
+	for held := range w.all.All() {
 		held.save(e)
 		e.Int(held.at)
 	}

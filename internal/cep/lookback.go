@@ -53,7 +53,7 @@ func (sc scope) lookBack(name string, call *ast.Call) scalar.Expr {
 	if name == "prior" {
 		return s.priors.add(s, sc.fixedCount(distance, 0), value)
 	}
-	s.linked = true
+	s.looksBack = true
 	if name == "prevcount" {
 		return scalar.Leaf(scalar.Long, func(*event.Event) (event.Value, error) { return s.countPrevious(), nil })
 	}
@@ -96,7 +96,7 @@ func (s *source) countPrevious() event.Value {
 	case p.batch != nil:
 		return event.OfInt(int64(len(p.released)))
 	default:
-		return event.OfInt(int64(p.entries.len))
+		return event.OfInt(int64(p.entries.Len()))
 	}
 }
 
@@ -108,7 +108,7 @@ func (s *source) previous(n int64, fromOldest bool) flow.Row {
 		return nil
 	}
 	if p.batch != nil {
-		own, found := slices.BinarySearchFunc(p.released, s.id, func(it item, id uint64) int { return cmp.Compare(it.id, id) })
+		own, found := findItem(p.released, s.id)
 		if !fromOldest {
 			n = int64(own) - n
 		}
@@ -117,21 +117,27 @@ func (s *source) previous(n int64, fromOldest bool) flow.Row {
 		}
 		return p.released[n].row
 	}
-	if n >= int64(p.entries.len) {
+	if n >= int64(len(p.sequence)) {
 		return nil
 	}
-	at := p.entries.tail
-	if fromOldest {
-		at = p.entries.head
+	if !fromOldest {
+		n = int64(len(p.sequence)) - 1 - n
 	}
-	for range n {
-		if fromOldest {
-			at = at.next
-		} else {
-			at = at.prev
-		}
+	return p.sequence[n].row
+}
+
+func findItem(items []item, id uint64) (at int, found bool) {
+	return slices.BinarySearchFunc(items, id, func(it item, id uint64) int { return cmp.Compare(it.id, id) })
+}
+
+// without removes an item, in constant time if it is the oldest.
+func without(items []item, id uint64) []item {
+	if items[0].id == id {
+		items[0] = item{}
+		return items[1:]
 	}
-	return at.value.row
+	at, _ := findItem(items, id)
+	return slices.Delete(items, at, at+1)
 }
 
 // priors works out each use of prior as a row arrives, and adds it to the end of

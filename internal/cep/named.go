@@ -29,7 +29,7 @@ func (st *statement) createWindow(tree *ast.CreateWindow) {
 	}
 	w := &namedWindow{stream: st.create(tree.Window, fields), inflow: newStream(tree.Window.Name, fields)}
 	w.inflow.isInflow = true
-	s := &source{st: st, stream: w.stream.name, tap: st.newTap(w.inflow, false), linked: true, next: w.change}
+	s := &source{st: st, stream: w.stream.name, tap: st.newTap(w.inflow, false), next: w.change}
 	w.source, s.layout = s, s.tap
 	s.takeFields()
 	s.tap.subscribe(s.arrive)
@@ -73,7 +73,7 @@ func (w *namedWindow) lead(s *source) {
 	s.follows, w.followers = w, append(w.followers, s)
 	s.st.starters = append(s.st.starters, func() {
 		var held []item
-		for p := range w.store().inOrder.all() {
+		for p := range w.store().inOrder.All() {
 			if p.batch != nil {
 				held = append(held, p.released...)
 			}

@@ -221,7 +221,7 @@ func (r *rate) showState() {
 			}
 		}
 	case r.kind == ast.OutputSnapshot, r.repeatsGroups():
-		for g := range r.groups.inOrder.all() {
+		for g := range r.groups.inOrder.All() {
 			if !g.marked {
 				r.showGroup(g)
 			}
@@ -284,7 +284,7 @@ func (r *rate) Save(e *flow.Encoder) {
 		e.Text(g.key)
 		e.Row(g.last)
 	}
-	for g := range r.groups.inOrder.all() {
+	for g := range r.groups.inOrder.All() {
 		if e.Bool(g.quiet != nil); g.quiet != nil {
 			r.st.SaveTimer(e, &g.quiet.timer)
 			e.Int(g.quiet.arrivals)
@@ -319,7 +319,7 @@ func (r *rate) Load(d *flow.Decoder) {
 			r.st.Charge(g.last.Size())
 		}
 	}
-	for g := range r.groups.inOrder.all() {
+	for g := range r.groups.inOrder.All() {
 		if d.Bool() {
 			r.quieten(g)
 			r.st.LoadTimer(d, &g.quiet.timer)

@@ -121,3 +121,12 @@ func (f *failures) take() error {
 	*f = failures{}
 	return errors.Join(errs...)
 }
+
+// reuse empties a scratch slice, and lets go of one that a burst made large.
+func reuse[S ~[]T, T any](scratch S) S {
+	const largest = 1 << 16
+	if cap(scratch) > largest {
+		return nil
+	}
+	return scratch[:0]
+}

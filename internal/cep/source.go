@@ -42,8 +42,8 @@ type source struct {
 	// kept are the columns that are read as a row leaves, unless keepsAll is set.
 	kept     []int
 	keepsAll bool
-	// linked is set if the window must be able to find any of its rows.
-	linked bool
+	// looksBack is set if prev reads the window's rows.
+	looksBack bool
 	// tabled is set if a table follows, which knows which rows it has been given.
 	tabled bool
 	priors priors
@@ -116,6 +116,9 @@ func (s *source) has(name string) bool {
 
 // isWindowed reports whether s holds on to rows.
 func (s *source) isWindowed() bool { return s.follows != nil || s.views.any }
+
+// isShared reports whether s holds the rows of a named window.
+func (s *source) isShared() bool { return s.tap != nil && s.tap.stream.isInflow }
 
 // order says how rows leave.
 func (s *source) order() aggregate.Leaving {

@@ -235,7 +235,7 @@ func (s *subquery) holds(v event.Value) bool {
 	key, ok := s.st.appendSoughtKey(s.key[:0], s.by.given)
 	s.key = scalar.AppendKey(key, s.value.Type, v)
 	if b := s.byValue.buckets[string(s.key)]; ok && b != nil {
-		for r := range b.all() {
+		for r := range b.All() {
 			if s.item = r.item; s.qualifies() {
 				return true
 			}

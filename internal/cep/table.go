@@ -8,6 +8,7 @@ import (
 	"github.com/tocsin/tocsin/internal/cep/ast"
 	"github.com/tocsin/tocsin/internal/cep/flow"
 	"github.com/tocsin/tocsin/internal/cep/scalar"
+	"github.com/tocsin/tocsin/internal/queue"
 )
 
 // A table holds the rows that are in a source's window, for other rows to be matched with.
@@ -16,20 +17,20 @@ type table struct {
 	// admits are conditions on a row alone, which it must meet to be held.
 	admits  []scalar.Expr
 	byID    map[uint64]*record
-	all     list[*record]
+	all     queue.List[record]
 	indexes []*index
 	key     []byte
 }
 
 type record struct {
 	item
-	inAll  link[*record]
+	inAll  queue.Link[record]
 	places []place
 }
 
 // A place is where an index has a record. It has no bucket if its key could not be computed.
 type place struct {
-	link[*record]
+	queue.Link[record]
 	bucket *bucket
 }
 
@@ -39,7 +40,7 @@ type index struct {
 }
 
 type bucket struct {
-	list[*record]
+	queue.List[record]
 	key string
 }
 
@@ -68,7 +69,7 @@ func (t *table) insert(it item) {
 	}
 	r := &record{item: it, places: make([]place, len(t.indexes))}
 	t.byID[it.id] = r
-	t.all.push(&r.inAll, r)
+	t.all.Push(r, &r.inAll)
 	t.st.Charge(r.size())
 	for i, ix := range t.indexes {
 		var ok bool
@@ -81,7 +82,7 @@ func (t *table) insert(it item) {
 			ix.buckets[b.key] = b
 		}
 		r.places[i].bucket = b
-		b.push(&r.places[i].link, r)
+		b.Push(r, &r.places[i].Link)
 	}
 }
 
@@ -91,11 +92,11 @@ func (t *table) remove(id uint64) {
 		return
 	}
 	delete(t.byID, id)
-	t.all.remove(&r.inAll)
+	r.inAll.Leave()
 	t.st.Charge(-r.size())
 	for i, ix := range t.indexes {
 		if b := r.places[i].bucket; b != nil {
-			if b.remove(&r.places[i].link); b.len == 0 {
+			if r.places[i].Leave(); b.Len() == 0 {
 				delete(ix.buckets, b.key)
 			}
 		}
@@ -103,8 +104,8 @@ func (t *table) remove(id uint64) {
 }
 
 func (t *table) Save(e *flow.Encoder) {
-	e.Len(t.all.len)
-	for r := range t.all.all() {
+	e.Len(t.all.Len())
+	for r := range t.all.All() {
 		r.save(e)
 	}
 }
@@ -219,9 +220,9 @@ func (p probe) matches() iter.Seq[*record] {
 			if !ok || b == nil {
 				return
 			}
-			rows = &b.list
+			rows = &b.List
 		}
-		for r := range rows.all() {
+		for r := range rows.All() {
 			if p.item = r.item; !yield(r) {
 				return
 			}

@@ -167,7 +167,7 @@ func (s *source) newWindow() window {
 	switch {
 	case s.follows != nil && s.tabled, !s.isWindowed():
 		return nil
-	case s.follows != nil, s.linked, v.isBatch(), v.stampSpan > 0, v.firstOnly, len(v.groupBy)+len(v.unique) > 0:
+	case s.follows != nil, s.isShared(), s.looksBack, v.isBatch(), v.stampSpan > 0, v.firstOnly, len(v.groupBy)+len(v.unique) > 0:
 		return newLinkedWindow(s)
 	case !v.evicts() && !s.keepsAll:
 		return nil
