@@ -9,8 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/sink/sinktest"
+	"github.com/tocsin/tocsin/source"
 )
 
 type keyed struct{ Key, N int }
@@ -120,5 +122,29 @@ func TestKeyWaitsUntilItsStoredDeliveryIsDeleted(t *testing.T) {
 		b.start(sinks{"out": out}, ordered(to("out")))
 		pass(time.Minute)
 		wantAll(b, "delivered", out.Bodies(), `{"key":1,"n":1}`, `{"key":1,"n":1}`, `{"key":1,"n":2}`)
+	})
+}
+
+type entitySink struct{ *sinktest.Recorder }
+
+func (entitySink) OrderKey(n sink.Notification) string { return string(n.Body[:len(`{"key":1`)]) }
+
+type typedSource struct{ *consumer }
+
+func (typedSource) Streams() []string { return []string{"Room"} }
+
+func TestDriversCanNameTheirStreamsAndOrder(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		out, rule := sinktest.FailOnce(errDown), to("out")
+		rule.From = "Room"
+		b.startWith(alerting.Config{
+			Sources: map[string]source.Source{"in": typedSource{b.consumer()}}, Sinks: sinks{"out": entitySink{out}}, Rules: []alerting.Rule{rule},
+		})
+		for _, data := range []string{`{"key":1,"n":1}`, `{"key":1,"n":2}`, `{"key":2,"n":1}`} {
+			b.add(source.Message{Stream: "Room", Data: []byte(data)})
+			pass(moment)
+		}
+		pass(time.Second)
+		wantAll(b, "delivered", out.Bodies(), `{"key":2,"n":1}`, `{"key":1,"n":1}`, `{"key":1,"n":2}`)
 	})
 }

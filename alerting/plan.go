@@ -42,6 +42,8 @@ type action struct {
 	retryWait backoff.Policy
 }
 
+func (a *action) isOrdered() bool { return a.orderBy != nil || a.outlet.orderer != nil }
+
 // A body with no template is the event itself.
 type body struct {
 	template    template.Templater
@@ -68,6 +70,7 @@ type outlet struct {
 	id       string
 	sinkName string
 	sink     sink.Sink
+	orderer  sink.Orderer // the same, if it is one
 	limits   Limits
 	anyHost  bool
 }
@@ -155,6 +158,7 @@ func (p *plan) outletFor(cfg Config, a Action) *outlet {
 		url, ok := a.URL.(interface{ FixedHost() bool })
 		out.anyHost = !ok || !url.FixedHost()
 	}
+	out.orderer, _ = out.sink.(sink.Orderer)
 	var traits sink.Traits
 	if s, ok := out.sink.(sink.Describer); ok {
 		traits = s.Traits()

@@ -81,7 +81,11 @@ func (e *Engine) feedOf(name string) feed {
 	if s, ok := f.source.(source.Describer); ok {
 		f.traits = s.Traits()
 	}
-	f.reach = reachOf(append([]*stream{e.plan.streams[name]}, e.plan.routed...)...)
+	streams := slices.Clone(e.plan.routed)
+	for _, name := range append([]string{name}, streamsOf(f.source)...) {
+		streams = append(streams, e.plan.streams[name])
+	}
+	f.reach = reachOf(streams...)
 	return f
 }
 

@@ -92,6 +92,9 @@ func (r *router) renderTemplates(a *action, n *sink.Notification) (err error) {
 		n.Body = bytes.Clone(data)
 		r.makeRoom(len(data))
 	}
+	if a.orderBy == nil && a.outlet.orderer != nil {
+		n.OrderKey = cmp.Or(a.outlet.orderer.OrderKey(*n), n.OrderKey)
+	}
 	return nil
 }
 

@@ -171,7 +171,7 @@ func (r *router) newGate(scope, key string, life time.Duration) *gate {
 // none, so that a replay asks the rule again, but borrows one's order key.
 func (r *router) undecided(dst []verdict, rule *rule, origin *store.Delivery, cause error) []verdict {
 	d := &delivery{Delivery: *origin}
-	if i := slices.IndexFunc(rule.actions, func(a *action) bool { return a.orderBy != nil }); i >= 0 {
+	if i := slices.IndexFunc(rule.actions, (*action).isOrdered); i >= 0 {
 		r.render(rule.actions[i], d)
 	}
 	d.Rule, d.Action = rule.name, ""

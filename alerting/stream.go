@@ -1,6 +1,7 @@
 package alerting
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/source"
 )
 
 // A stream is a name that events travel under, and all that reads it.
@@ -51,6 +53,11 @@ func (p *plan) addStreams(cfg Config) error {
 			p.routed = append(p.routed, p.streams[from.Name])
 		}
 	}
+	for _, s := range cfg.Sources {
+		for _, name := range streamsOf(s) {
+			p.streams[name] = cmp.Or(p.streams[name], &stream{name: name})
+		}
+	}
 	p.addResults(cfg.Statements)
 	for i, from := range cfg.Streams {
 		if errs[i] == nil {
@@ -59,6 +66,13 @@ func (p *plan) addStreams(cfg Config) error {
 		errs[i] = check.Under(fmt.Sprintf("streams[%d]", i), errs[i])
 	}
 	return errors.Join(append(errs, p.connectStatements(cfg.Statements))...)
+}
+
+func streamsOf(s source.Source) []string {
+	if r, ok := s.(source.Router); ok {
+		return r.Streams()
+	}
+	return nil
 }
 
 func (p *plan) derive(s *stream, from Stream) error {
@@ -118,7 +132,7 @@ func reachOf(streams ...*stream) (r reach) {
 		r.ordered = r.ordered || rule.output != nil
 		r.gated = r.gated || rule.dedupe != nil
 		for _, a := range rule.actions {
-			r.ordered, outlets[a.outlet] = r.ordered || a.orderBy != nil, true
+			r.ordered, outlets[a.outlet] = r.ordered || a.isOrdered(), true
 		}
 	}
 	for streams = slices.Clone(streams); len(streams) > 0; streams = streams[1:] {

@@ -11,7 +11,7 @@ import (
 )
 
 // A Sink delivers notifications.
-// It may also be a [Describer], a [Previewer] or an [io.Closer].
+// It may also be a [Describer], an [Orderer], a [Previewer] or an [io.Closer].
 type Sink interface {
 	// Send makes one attempt and returns nil once the other side has accepted n.
 	// It is called concurrently, returns promptly once ctx is done, and does not
@@ -71,6 +71,13 @@ type Traits struct {
 	Burst int
 	// ContentType is the media type that the sink is configured to send.
 	ContentType string
+}
+
+// An Orderer is a sink whose notifications have an order of their own, as the
+// updates of one entity do.
+type Orderer interface {
+	// OrderKey returns n's key, for an action that names none. It does no I/O.
+	OrderKey(n Notification) string
 }
 
 // A Previewer is a sink that can show what it would send.

@@ -13,7 +13,7 @@ import (
 )
 
 // A Source hands out messages and learns what became of each.
-// It may also be an [Opener], a [Listener], a [Describer], a [Shadower] or an [io.Closer].
+// It may also be an [Opener], a [Listener], a [Describer], a [Router], a [Shadower] or an [io.Closer].
 type Source interface {
 	// Read waits for at least one message, puts up to len(dst) in dst and returns
 	// how many. It returns promptly once ctx is done. One goroutine calls it,
@@ -118,6 +118,12 @@ type Traits struct {
 	Interactive bool
 	// Sole says that only one replica at a time may read the source.
 	Sole bool
+}
+
+// A Router is a source that puts its messages in streams other than its own.
+type Router interface {
+	// Streams names them, so that the host need not declare them.
+	Streams() []string
 }
 
 // A Shadower is a source that can be watched without taking its messages away.
