@@ -10,7 +10,8 @@ import (
 )
 
 // Scoped returns a part of s that shares no table, value, key or lease with another
-// name's, nor with an engine that uses s itself. Closing it leaves s open.
+// name's, nor with an engine that uses s itself. The name counts towards
+// [MaxTableName]. Closing it leaves s open.
 func Scoped(s Store, name string) Store { return scoped{s, "scope " + url.PathEscape(name) + " "} }
 
 type scoped struct {

@@ -191,7 +191,7 @@ func TestEventsAreRefusedWhileStateIsFull(t *testing.T) {
 	for i := 0; err == nil && i < 1000; i++ {
 		err = r.try(1, "A", fmt.Sprint(i), i)
 	}
-	wantError(t, err, `limit of 10000 bytes, so this event was left out; "hog" holds the most`)
+	wantError(t, err, `limit of 10000 bytes, so this event or timer was left out; "hog" holds the most`)
 	if !errors.Is(err, cep.ErrStateFull) || r.StateBytes() > 11_000 {
 		t.Errorf("%d bytes are held, and the error is %v", r.StateBytes(), err)
 	}
@@ -312,4 +312,24 @@ func TestEventTime(t *testing.T) {
 	}
 	r.advance(5006)
 	r.expect(`{"n":1}`)
+}
+
+func TestAFastClockDoesNotStopTheWindows(t *testing.T) {
+	definition := define("insert into Out select count(*) as n from A#time(10)")
+	definition.Streams[0].Time = "v"
+	r := start(t, definition)
+	wantError(t, r.try(1000, "A", "a wrong date, even at first", 1_000_000), "over a day ahead")
+	r.send(1000, "A", "an hour fast", 4600)
+	r.send(1020, "A", "right", 1020)
+	r.expect(`{"n":1}`, `{"n":0}`, `{"n":1}`)
+}
+
+func TestTimersCannotGrowStatePastItsLimit(t *testing.T) {
+	definition := define("insert into Out select 1 as n from pattern [every (every timer:interval(1)) -> B]")
+	definition.StateBytes = 10_000
+	r := start(t, definition)
+	wantError(t, r.Advance(time.Unix(60, 0), r.emit), "over its limit")
+	if held := r.StateBytes(); held > 20_000 {
+		t.Errorf("%d bytes are held", held)
+	}
 }

@@ -49,7 +49,7 @@ func newStatement(n *network, order int, text Statement, parse Parser) *statemen
 	st := &statement{Statement: text, net: n}
 	st.Context = flow.Context{
 		Clock: &n.timelines[0].Clock, Order: order, Memory: &n.memory, Total: &n.held,
-		Report: st.report,
+		Report: st.report, HasRoom: st.hasRoom,
 	}
 	if st.tree, st.err = parse(text.Text); st.err != nil {
 		st.tree = nil
@@ -211,7 +211,7 @@ var ErrStateFull = errors.New("the statements' state is over its limit")
 
 func (n *network) errFull() error {
 	largest := slices.MaxFunc(n.statements, func(a, b *statement) int { return cmp.Compare(a.Held, b.Held) })
-	return fmt.Errorf("%w of %d bytes, so this event was left out; %q holds the most: bound its windows, or raise state_bytes", ErrStateFull, n.limit, largest.Name)
+	return fmt.Errorf("%w of %d bytes, so this event or timer was left out; %q holds the most: bound its windows, or raise state_bytes", ErrStateFull, n.limit, largest.Name)
 }
 
 // host is a statement as a pattern sees it.

@@ -13,9 +13,11 @@ const (
 	// grace is how long events that carry their time can be silent before the
 	// machine's clock moves that time on.
 	grace = 2_000
-	// furthestAhead is how far an event's time can be past both clocks. One wrong
-	// date would otherwise empty every window, and make all later events late.
-	furthestAhead = 24 * 3_600_000
+	// furthestAhead is how far past the machine's clock an event can move the time.
+	// A sender whose clock is fast would otherwise make all the others late.
+	furthestAhead = 5_000
+	// wrongDate is how far ahead is no longer a fast clock. It would end a backlog's windows.
+	wrongDate = 24 * 3_600_000
 
 	// Catching up ends, and what is left fires at once, after so many rows or instants.
 	maxCatchUpRows     = 100_000
@@ -177,13 +179,14 @@ func (n *network) arrive(s *stream, now int64) error {
 	value := s.doc.Get(*s.time)
 	t, ok := value.Time()
 	if !ok {
-		return fmt.Errorf("the event's time, at %q, is %s, and not RFC 3339 text or a number since 1970", s.time, value.Kind())
+		return fmt.Errorf("the event has no time at %q: want RFC 3339 text or a number since 1970", s.time)
 	}
-	at := t.UnixMilli()
+	if t.After(time.UnixMilli(now + wrongDate)) {
+		return fmt.Errorf("the event's time, at %q, is %s, which is over a day ahead", s.time, t.UTC().Format(time.RFC3339))
+	}
+	at := min(t.UnixMilli(), now+furthestAhead)
 	if !line.started {
 		n.start(line, at)
-	} else if at > max(now, line.Now())+furthestAhead {
-		return fmt.Errorf("the event's time, at %q, is %s, which is over a day ahead", s.time, t.UTC().Format(time.RFC3339))
 	}
 	n.advance(line, at)
 	line.mark, line.heard = line.Now(), now

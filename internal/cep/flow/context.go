@@ -15,6 +15,8 @@ type Context struct {
 	Memory *event.Event
 	// Report takes an error that concerns the current event or timer alone.
 	Report func(error)
+	// HasRoom reports whether the state may grow, and reports an error if not.
+	HasRoom func() bool
 	// Held counts the bytes of the statement's state, and Total those of all statements.
 	Held  int64
 	Total *int64

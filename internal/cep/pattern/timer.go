@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/cep/flow"
@@ -45,6 +46,11 @@ type alarm struct {
 }
 
 func (a *alarm) fire(s *state) {
+	// A match with no tags holds no event, and could start waits without end.
+	if !slices.ContainsFunc(s.match, func(v event.Value) bool { return !v.IsNull() }) && !s.pattern.HasRoom() {
+		s.fail(true)
+		return
+	}
 	a.out = append(a.out[:0], s.match...)
 	s.succeed(a.out, true)
 }
