@@ -49,7 +49,7 @@ func deadCommand(registry *config.Registry) *cobra.Command {
 
 func verbCommand(registry *config.Registry, verb, short string) *cobra.Command {
 	cmd := &cobra.Command{Use: verb + " [ID...] [FILE...]", Short: short}
-	loader, flags := newLoader(registry, cmd), cmd.Flags()
+	loader, flags := newStoreLoader(registry, cmd), cmd.Flags()
 	req, all := request{Verb: verb}, false
 	f := &req.Filter
 	flags.Func("rule", "only the letters of the rule with this `name`", nonEmpty(&f.Rule))

@@ -22,6 +22,7 @@ type request struct {
 	Replay  dead.Options
 	JSON    bool
 	Silence *silenceRequest `json:",omitempty"`
+	Tenant  string          `json:",omitempty"`
 }
 
 // A handler is a desk, or the socket of a runner that has one.
@@ -38,12 +39,18 @@ type desk struct {
 	job   *config.Job
 	// live says that an engine runs on the store in this process.
 	live bool
+	// service knows the tenants, if the job can have any. name is set on the desk of one.
+	service config.Service
+	name    string
 }
 
 func (d *desk) Close() error { return d.store.Close() }
 
 // storeName is the same for one store in every process.
 func (d *desk) storeName() string {
+	if d.name != "" {
+		return d.name
+	}
 	if s, ok := d.store.(fmt.Stringer); ok && d.job.StoreFile() == "" {
 		return s.String()
 	}
@@ -61,6 +68,10 @@ func storeNameOf(job *config.Job) string {
 }
 
 func (d *desk) handle(ctx context.Context, req request, out, notes io.Writer) error {
+	d, err := d.forTenant(ctx, req.Tenant)
+	if err != nil {
+		return err
+	}
 	if req.Silence != nil {
 		return d.handleSilence(ctx, req, out, notes)
 	}

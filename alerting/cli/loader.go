@@ -15,6 +15,7 @@ import (
 type loader struct {
 	registry *config.Registry
 	opts     config.Options
+	tenant   string
 }
 
 // newLoader gives every command the same flags, so that one can be swapped for
@@ -33,6 +34,13 @@ func newLoader(registry *config.Registry, cmd *cobra.Command) *loader {
 	flags.StringVar(&l.opts.Listen, "listen", "",
 		"`address` for the job's listener, in place of its own, such as 0.0.0.0:8088")
 	flags.Func("label", "`key=value` of this runner, for a job's selector; may be repeated", l.addLabel)
+	return l
+}
+
+// newStoreLoader is for a command that works on a store, or on a tenant's part of one.
+func newStoreLoader(registry *config.Registry, cmd *cobra.Command) *loader {
+	l := newLoader(registry, cmd)
+	cmd.Flags().Func("tenant", "work on the tenant with this `service/path`, such as city/north", nonEmpty(&l.tenant))
 	return l
 }
 

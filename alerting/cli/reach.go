@@ -24,6 +24,7 @@ func submit(cmd *cobra.Command, l *loader, files []string, req request) error {
 	if err != nil {
 		return err
 	}
+	req.Tenant = l.tenant
 	return cmp.Or(h.handle(ctx, req, cmd.OutOrStdout(), cmd.ErrOrStderr()), h.Close())
 }
 
@@ -74,6 +75,11 @@ func reach(ctx context.Context, l *loader, files []string) (handler, error) {
 	if choose(d.storeName()) { // a shared store's name is known only now
 		_ = d.Close()
 		return chosen, nil
+	}
+	if job.IsServed() || l.tenant != "" && len(files) == 0 {
+		if d.service, err = l.registry.NewService(job, l.hosting(d)); err != nil {
+			return nil, misuse{errors.Join(err, d.Close())}
+		}
 	}
 	return d, nil
 }

@@ -24,21 +24,39 @@ func runCommand(registry *config.Registry) *cobra.Command {
 		Long: "Run works until every source has ended, or until SIGINT or SIGTERM. It then finishes what\n" +
 			"it has read; a second signal ends it at once. With no file, variables make the job.",
 		Example: "  tocsin run tocsin.yaml\n" +
-			"  tocsin run --allow-host 10.0.0.0/8 --store redis://cache:6379/2 history-processor.yaml",
+			"  tocsin run --allow-host 10.0.0.0/8 --store redis://cache:6379/2 history-processor.yaml\n" +
+			"  tocsin run --multi-tenant --listen 127.0.0.1:8080",
 	}
 	loader := newLoader(registry, cmd)
 	shadow := cmd.Flags().Bool("shadow", false, "watch the sources without taking their events, and print what would be sent instead of sending it")
+	await := cmd.Flags().Bool("await-config", false, "start with no file, and run the Cepheus configuration that is posted or was stored")
+	multiTenant := cmd.Flags().Bool("multi-tenant", false, "run a Cepheus configuration for each Fiware-Service and Fiware-ServicePath that has posted one")
+	cmd.MarkFlagsMutuallyExclusive("shadow", "await-config")
+	cmd.MarkFlagsMutuallyExclusive("shadow", "multi-tenant")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		// A second signal has its usual effect, unless it is a supervisor's echo of the first.
 		context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 
-		job, err := loader.load(files)
-		if err != nil {
-			return err
-		}
 		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+		serves := *await || *multiTenant
+		if serves && len(files) == 0 {
+			job, err := registry.LoadStore(loader.options(nil))
+			if err != nil {
+				return misuse{err}
+			}
+			return run(ctx, job, loader.opts.DataDir, log, loader.serviceStarter(*multiTenant))
+		}
+		job, err := loader.load(files)
+		switch {
+		case err != nil:
+			return err
+		case job.IsServed() && !*shadow:
+			return run(ctx, job, loader.opts.DataDir, log, loader.serviceStarter(*multiTenant))
+		case serves:
+			return misuse{errors.New("--await-config and --multi-tenant take one Cepheus file, or none")}
+		}
 		for _, warning := range job.Warnings {
 			log.Warn(warning)
 		}
@@ -52,38 +70,31 @@ func runCommand(registry *config.Registry) *cobra.Command {
 		if *shadow {
 			return runShadow(ctx, job, cmd.OutOrStdout(), log)
 		}
-		return run(ctx, job, loader.opts.DataDir, log)
+		return run(ctx, job, loader.opts.DataDir, log, startEngine)
 	}
 	return cmd
 }
 
-func run(ctx context.Context, job *config.Job, dataDir string, log *slog.Logger) (err error) {
+// A starter checks and logs what is about to work on the desk's store, and returns that work.
+type starter func(d *desk, instance string, log *slog.Logger) (work func(context.Context) error, err error)
+
+func run(ctx context.Context, job *config.Job, dataDir string, log *slog.Logger, start starter) (err error) {
 	defer runtime.KeepAlive(ballast())
-	cfg := job.Config
-	if cfg.Store, err = job.OpenStore(); err != nil {
+	d := &desk{job: job, live: true}
+	if d.store, err = job.OpenStore(); err != nil {
 		return fmt.Errorf("opening the store: %w", err)
 	}
-	defer func() { err = errors.Join(err, cfg.Store.Close()) }()
+	defer func() { err = errors.Join(err, d.Close()) }()
 
 	name, release, err := claimInstance(dataDir)
 	if err != nil {
 		log.Warn("this runner's name is random, so after a crash its work waits to be taken over; give it a writable --data-dir", "cause", err)
 	}
 	defer release()
-	cfg.Instance, cfg.Logger = name, log
 
-	engine, err := alerting.New(cfg)
+	work, err := start(d, name, log)
 	if err != nil {
 		return misuse{err}
-	}
-	d := &desk{store: cfg.Store, job: job, live: true}
-	log.Info("starting", "rules", len(cfg.Rules), "switched_off", job.Off, "store", job.StoreName(), "instance", name)
-	for _, from := range job.Reads {
-		log.Info("reading", "source", from.Name, "from", from.Description)
-	}
-	logStatements(job, log)
-	for _, to := range job.Sends {
-		log.Info("sending", "sink", to.Name, "to", to.Description)
 	}
 	if stop, err := serveControl(dataDir, name, d); err != nil {
 		log.Warn("there is no control socket, so the dead and silence commands cannot reach this runner; give it a writable --data-dir", "cause", err)
@@ -91,20 +102,24 @@ func run(ctx context.Context, job *config.Job, dataDir string, log *slog.Logger)
 		defer stop()
 	}
 	d.logUse(ctx, log)
-	err = engine.Run(ctx)
-	d.logUse(context.WithoutCancel(ctx), log)
-	log.Info("stopped", "counts", engine.Stats())
-	return err
+	return work(ctx)
 }
 
-func logStatements(job *config.Job, log *slog.Logger) {
-	for _, s := range job.Statements {
-		if s.Name == "" {
-			log.Info("running a statement", "at", s.Position, "text", s.Text)
-		} else {
-			log.Info("running a statement", "name", s.Name, "at", s.Position, "text", s.Text)
-		}
+func startEngine(d *desk, instance string, log *slog.Logger) (func(context.Context) error, error) {
+	job, cfg := d.job, d.job.Config
+	cfg.Store, cfg.Instance, cfg.Logger = d.store, instance, log
+	engine, err := alerting.New(cfg)
+	if err != nil {
+		return nil, err
 	}
+	log.Info("starting", "rules", len(cfg.Rules), "switched_off", job.Off, "store", job.StoreName(), "instance", instance)
+	job.Log(log)
+	return func(ctx context.Context) error {
+		err := engine.Run(ctx)
+		d.logUse(context.WithoutCancel(ctx), log)
+		log.Info("stopped", "counts", engine.Stats())
+		return err
+	}, nil
 }
 
 // ballast spaces out garbage collections while the heap is small, when they would

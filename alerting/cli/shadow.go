@@ -43,7 +43,7 @@ func runShadow(ctx context.Context, job *config.Job, out io.Writer, log *slog.Lo
 	for _, from := range job.Reads {
 		log.Info("shadowing", "source", from.Name, "from", from.Description)
 	}
-	logStatements(job, log)
+	job.LogStatements(log)
 	err = engine.Run(ctx)
 	log.Info("stopped", "counts", engine.Stats())
 	return err

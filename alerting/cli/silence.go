@@ -49,7 +49,7 @@ func silenceCommand(registry *config.Registry) *cobra.Command {
 
 func addSilenceCommand(registry *config.Registry) *cobra.Command {
 	cmd := &cobra.Command{Use: "add [FILE...]", Short: "Add a silence, and print its ID"}
-	loader, flags := newLoader(registry, cmd), cmd.Flags()
+	loader, flags := newStoreLoader(registry, cmd), cmd.Flags()
 	var s silence.Silence
 	var span time.Duration
 	flags.Func("rule", "silence only the rule with this `name`", nonEmpty(&s.Rule))
@@ -79,7 +79,7 @@ func addSilenceCommand(registry *config.Registry) *cobra.Command {
 
 func listSilencesCommand(registry *config.Registry) *cobra.Command {
 	cmd := &cobra.Command{Use: "list [FILE...]", Short: "List the added silences that have not run out"}
-	loader := newLoader(registry, cmd)
+	loader := newStoreLoader(registry, cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print each as a line of JSON")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		return submit(cmd, loader, files, request{Verb: verbList, JSON: *asJSON, Silence: &silenceRequest{}})
@@ -89,7 +89,7 @@ func listSilencesCommand(registry *config.Registry) *cobra.Command {
 
 func endSilencesCommand(registry *config.Registry) *cobra.Command {
 	cmd := &cobra.Command{Use: "end ID... [FILE...]", Short: "End silences now"}
-	loader := newLoader(registry, cmd)
+	loader := newStoreLoader(registry, cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var req silenceRequest
 		files, err := takeIDs(&req.End, "silence", args)

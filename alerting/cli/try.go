@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/store/memory"
+	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -27,7 +29,7 @@ func tryCommand(registry *config.Registry) *cobra.Command {
 		Args: cobra.MinimumNArgs(1),
 	}
 	loader := newLoader(registry, cmd)
-	from := cmd.Flags().String("from", "", "use only the rules of the source or Redis stream with this `name`")
+	from := cmd.Flags().String("from", "", "use only the rules of the source, Redis stream or type of entity with this `name`")
 	ignoreExpiry := cmd.Flags().Bool("ignore-expiry", false, "treat old events as fresh")
 	var wait time.Duration
 	cmd.Flags().Func("wait", "let this `duration` pass after the events, at once, to show what timers would send", ageInto(&wait))
@@ -74,6 +76,8 @@ type trier struct {
 	rehearsal *alerting.Rehearsal
 	// streams are those to put each event in.
 	streams []string
+	// typed are those that an event can choose, by its field type.
+	typed   []string
 	derived map[string]bool
 
 	events, outcomes, unreadable int
@@ -81,18 +85,27 @@ type trier struct {
 
 func newTrier(cmd *cobra.Command, job *config.Job, from string, ignoreExpiry bool) (*trier, error) {
 	sources := slices.Sorted(maps.Keys(job.Config.Sources))
+	t := &trier{cmd: cmd, derived: map[string]bool{}}
 	if from != "" {
 		if sources = job.SourcesNamed(from); sources == nil {
-			return nil, fmt.Errorf("--from: no rule reads a source or stream named %q", from)
+			if !slices.ContainsFunc(job.Reads, func(e config.Endpoint) bool { return slices.Contains(job.StreamsOf(e.Name), from) }) {
+				return nil, fmt.Errorf("--from: no rule reads a source or stream named %q", from)
+			}
+			t.streams = []string{from}
 		}
 	}
-	t := &trier{cmd: cmd, derived: map[string]bool{}}
 	for _, s := range job.Config.Streams {
 		t.derived[s.Name] = true
 	}
 	for _, name := range sources {
-		if stream := job.StreamOf(name); !slices.Contains(t.streams, stream) {
-			t.streams = append(t.streams, stream)
+		streams := job.StreamsOf(name)
+		if _, routes := job.Config.Sources[name].(source.Router); routes {
+			t.typed, streams = append(t.typed, streams...), preferInputs(streams, job.Config.Statements)
+		}
+		for _, stream := range streams {
+			if !slices.Contains(t.streams, stream) {
+				t.streams = append(t.streams, stream)
+			}
 		}
 	}
 	if t.streams == nil { // so that unreadable events are still told of
@@ -114,9 +127,28 @@ func newTrier(cmd *cobra.Command, job *config.Job, from string, ignoreExpiry boo
 	return t, nil
 }
 
+// preferInputs leaves out the streams that statements fill, unless that is all of them.
+func preferInputs(streams []string, program condition.Program) []string {
+	inputs := slices.DeleteFunc(slices.Clone(streams), func(name string) bool { return program != nil && slices.Contains(program.Outputs(), name) })
+	if len(inputs) == 0 {
+		return streams
+	}
+	return inputs
+}
+
+func (t *trier) streamsOf(m source.Message) []string {
+	var entity struct {
+		Type string `json:"type"`
+	}
+	if t.typed != nil && json.Unmarshal(m.Data, &entity) == nil && slices.Contains(t.typed, entity.Type) {
+		return []string{entity.Type}
+	}
+	return t.streams
+}
+
 func (t *trier) try(number int, m source.Message) error {
 	t.events++
-	for _, m.Stream = range t.streams {
+	for _, m.Stream = range t.streamsOf(m) {
 		if readable, err := t.print(fmt.Sprint("event ", number), t.rehearsal.Try(m)); !readable || err != nil {
 			return err
 		}

@@ -44,7 +44,7 @@ func newBuilder(r *Registry, opts Options) *builder {
 				Limits:  map[string]alerting.Limits{},
 			},
 			streams: map[string]string{},
-			into:    map[string]string{},
+			into:    map[string][]string{},
 		},
 		compiler:    newCompiler(r.Functions),
 		sinkEntries: map[string]sinkEntry{},
@@ -77,13 +77,20 @@ func (b *builder) build(doc *document.Node) {
 		}
 	}
 	silences := b.addSilences(&spec, doc.Get("silences"))
-	program := b.compileStatements(&spec, doc)
-	feeds := feedsOf(doc, program)
-	wanted := demandOf(&spec, feeds)
+	b.findStreams(doc.Get("sources"))
+	program := b.withRows(b.compileStatements(&spec, doc), doc)
+	feeds := b.feedsOf(doc, program)
+	wanted, ns := demandOf(&spec, feeds), namespaceOf(doc, feeds)
+	if b.job.IsServed() { // its store must be found again with another job, or with none
+		ns, wanted[allStatements] = namespace{}, program != nil
+		for name := range b.job.into {
+			wanted[name] = true
+		}
+	}
 	b.addSources(doc.Get("sources"), wanted)
 	streams := b.addStreams(&spec, doc, wanted, program)
 	cfg.Statements = program
-	b.chooseStore(spec.Store, namespaceOf(doc, feeds))
+	b.chooseStore(spec.Store, ns)
 
 	// The engine counts only what it was given, and has streams in a list and limits in a map of their own.
 	asEngineSeesIt := doc.With(
@@ -198,6 +205,9 @@ func (ds drivers[T]) pick(entry *document.Node, what string, beside ...string) (
 // No job is handed out with one.
 type standIn struct {
 	source.Source
+	streams []string
 }
+
+func (s standIn) Streams() []string { return s.streams }
 
 func (standIn) Send(context.Context, sink.Notification) error { return nil }

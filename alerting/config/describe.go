@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"log/slog"
 	"strings"
 
 	"github.com/tocsin/tocsin/alerting"
@@ -14,6 +15,28 @@ type Endpoint struct {
 	Name string
 	// Description is for people, and holds no secret.
 	Description string
+}
+
+// Log tells what the job reads, runs and sends to.
+func (j *Job) Log(log *slog.Logger) {
+	for _, from := range j.Reads {
+		log.Info("reading", "source", from.Name, "from", from.Description)
+	}
+	j.LogStatements(log)
+	for _, to := range j.Sends {
+		log.Info("sending", "sink", to.Name, "to", to.Description)
+	}
+}
+
+// LogStatements is the part of [Job.Log] that tells what the job runs.
+func (j *Job) LogStatements(log *slog.Logger) {
+	for _, s := range j.Statements {
+		if s.Name == "" {
+			log.Info("running a statement", "at", s.Position, "text", s.Text)
+		} else {
+			log.Info("running a statement", "name", s.Name, "at", s.Position, "text", s.Text)
+		}
+	}
 }
 
 // describe shows a driver's kind and the settings that say where it points.

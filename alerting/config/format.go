@@ -21,6 +21,9 @@ type Format struct {
 	// has no file at all it is given none, and may make one out of variables.
 	// It returns as much as it can even with an error, so that later checks run too.
 	Translate func(Input) (Translation, error)
+	// Serve, if not nil, returns what runs a job that is one file of this format.
+	// Such a job runs all its sources and statements, even if no rule reads them.
+	Serve func(Hosting) (Service, error)
 }
 
 // An Input is what a [Format] translates.
@@ -61,6 +64,8 @@ type Translation struct {
 	Warnings []string
 	// Notes are lines of comment for the top of a converted file.
 	Notes []string
+
+	served *servedFile
 }
 
 // Literal returns n with every ${ escaped, for a format in which that is plain text.
@@ -76,9 +81,12 @@ func (r *Registry) read(opts Options, environment variables, converting bool) (j
 		native  []*document.Node
 		foreign = make([][]*document.Node, len(r.Formats))
 	)
+	files := slices.Clone(opts.Documents)
 	for _, path := range opts.Files {
 		file, err := document.ReadFile(path)
-		errs = append(errs, err)
+		files, errs = append(files, file), append(errs, err)
+	}
+	for _, file := range files {
 		if file == nil {
 			continue
 		}
@@ -96,12 +104,17 @@ func (r *Registry) read(opts Options, environment variables, converting bool) (j
 		errs = append(errs, m.add(file, false))
 	}
 	vars := document.Variables(opts.envPrefix(), opts.Environ)
-	if len(vars) > 0 && len(native) == len(opts.Files) && len(native) > 0 {
+	if len(vars) > 0 && len(native) == len(files) && len(native) > 0 {
 		job.Warnings = append(job.Warnings, fmt.Sprintf("%s and the like are ignored: native files read variables as ${NAME}", vars[0].Name))
 	}
 	for i, format := range r.Formats {
-		if len(foreign[i]) == 0 && len(opts.Files) > 0 {
+		if len(foreign[i]) == 0 && len(files) > 0 {
 			continue
+		}
+		if format.Serve != nil && len(files) == 1 {
+			job.served = &servedFile{format, files[0]}
+		} else if format.Serve != nil && len(files) > 1 {
+			job.Warnings = append(job.Warnings, fmt.Sprintf("a %s file that is one of several runs as a fixed job, with no configuration API", format.Name))
 		}
 		t, err := format.Translate(Input{Files: foreign[i], Variables: vars, Labels: opts.Labels, Converting: converting, variables: environment})
 		errs, job.Warnings, job.Notes = append(errs, err), append(job.Warnings, t.Warnings...), append(job.Notes, t.Notes...)

@@ -19,6 +19,8 @@ const DefaultEnvPrefix = "RX"
 type Options struct {
 	// Files together make one job. The top-level keys of each tell its format.
 	Files []string
+	// Documents are more files, which a [Service] has already parsed.
+	Documents []*document.Node
 	// Environ is the variables that files may use, as [os.Environ] gives them.
 	// Nil is none.
 	Environ []string
@@ -66,13 +68,14 @@ type Job struct {
 
 	// streams holds the stream that each source reads at its server, by source.
 	streams map[string]string
-	// into holds the stream that a source's events go into, where that is not its own.
-	into  map[string]string
-	store storeChoice
+	// into holds the streams that each source's events go into.
+	into   map[string][]string
+	store  storeChoice
+	served *servedFile
 }
 
-// StreamOf returns the name of the stream that a source's events enter.
-func (j *Job) StreamOf(source string) string { return cmp.Or(j.into[source], source) }
+// StreamsOf returns the names of the streams that a source's events enter.
+func (j *Job) StreamsOf(source string) []string { return slices.Clone(j.into[source]) }
 
 // SourcesNamed returns, in order, the job's sources that have the name or that
 // read a stream of that name at their server.
@@ -131,7 +134,7 @@ func (r *Registry) load(opts Options, converting bool) (*Job, Translation, error
 	if b.report(readErr); read.Native != nil {
 		expanded, expandErr := b.variables.expand(read.Native)
 		b.report(expandErr)
-		b.job.Warnings = read.Warnings
+		b.job.Warnings, b.job.served = read.Warnings, read.served
 		b.build(expanded)
 		if readErr == nil && expanded.Get("rules") == nil {
 			b.report(expanded.Need("rules").Errorf("is required"))

@@ -7,6 +7,7 @@ package config
 
 import (
 	"errors"
+	"reflect"
 
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/condition"
@@ -36,6 +37,9 @@ type Registry struct {
 // must open no connection and create no file.
 func AddSource[C any, S source.Source](r *Registry, name string, construct func(C) (S, error)) {
 	add(&r.sources, name, func(cfg C) (source.Source, error) { return construct(cfg) })
+	d := r.sources[name]
+	d.routes = reflect.TypeFor[S]().Implements(reflect.TypeFor[source.Router]())
+	r.sources[name] = d
 }
 
 // AddListener is [AddSource] for a source that listens. [Options.Listen] sets its key address.
@@ -83,7 +87,8 @@ type drivers[T any] map[string]driver[T]
 // A driver is a constructor with the type of its Config erased.
 type driver[T any] struct {
 	accepts func(key string) bool
-	listens bool
+	// listens and routes are for sources, of which the second kind is a [source.Router].
+	listens, routes bool
 	// decode returns the mistakes that tags can find, and the call to the constructor.
 	decode func(settings *document.Node) (construct func() (T, error), err error)
 }

@@ -1,14 +1,50 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"strings"
 
 	"github.com/tocsin/tocsin/internal/document"
 	"github.com/tocsin/tocsin/source"
 )
+
+// findStreams notes which streams each source fills. It leaves mistakes to addSources.
+func (b *builder) findStreams(entries *document.Node) {
+	for _, entry := range entries.All() {
+		into := entry.Get("into").Value()
+		b.job.into[entry.Key] = []string{cmp.Or(into, entry.Key)}
+		d, settings, _ := b.sources.pick(entry, "source", "into")
+		if into != "" || !d.routes {
+			continue
+		}
+		construct, _ := d.decode(settings)
+		made, err := construct()
+		if err != nil {
+			b.job.into[entry.Key] = typesIn(settings)
+			continue
+		}
+		b.job.into[entry.Key] = made.(source.Router).Streams()
+		if c, ok := made.(io.Closer); ok {
+			b.report(c.Close())
+		}
+	}
+}
+
+// typesIn guesses the streams of a source that has a mistake, so that their readers add none.
+func typesIn(settings *document.Node) (names []string) {
+	for _, list := range settings.All() {
+		for _, item := range list.All() {
+			if name := item.Get("type").Value(); name != "" {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
 
 func (b *builder) addSources(entries *document.Node, wanted demand) {
 	listen := document.NewText(document.Place{Origin: "--listen"}, "address", b.opts.Listen)
@@ -16,7 +52,7 @@ func (b *builder) addSources(entries *document.Node, wanted demand) {
 	mayListen := false
 	for _, entry := range entries.All() {
 		name := entry.Key
-		b.job.Config.Sources[name] = standIn{}
+		b.job.Config.Sources[name] = standIn{streams: b.job.routedBy(entry)}
 		read, named := wanted[name]
 		if !named {
 			b.warn(fmt.Sprintf("%s: no rule reads the source %q, so it is not opened", entry.Position(), name))
@@ -38,7 +74,7 @@ func (b *builder) addSources(entries *document.Node, wanted demand) {
 		var into string
 		b.report(document.Decode(entry.Get("into"), &into))
 		if made, ok := construct(b, d, settings); ok {
-			b.job.Config.Sources[name], b.job.into[name] = divert(made, into), into
+			b.job.Config.Sources[name] = divert(made, into)
 		}
 	}
 	switch {
@@ -48,6 +84,14 @@ func (b *builder) addSources(entries *document.Node, wanted demand) {
 	case len(listeners) > 1:
 		b.report(listen.Errorf("the job has several listeners (%s), so give each its address in the file", strings.Join(listeners, ", ")))
 	}
+}
+
+// routedBy returns the streams that a source names by itself.
+func (j *Job) routedBy(entry *document.Node) []string {
+	if entry.Get("into") != nil {
+		return nil
+	}
+	return j.into[entry.Key]
 }
 
 // divert returns s with its messages put in the named stream, if there is a name.
@@ -78,8 +122,21 @@ func (d diverted) Read(ctx context.Context, dst []source.Message) (int, error) {
 }
 
 func (d diverted) Open(ctx context.Context, state source.State) error {
+	if direct := state.Direct; direct != nil {
+		state.Direct = func(m source.Message, settled func(error)) bool {
+			m.Stream = d.stream
+			return direct(m, settled)
+		}
+	}
 	if s, ok := d.Source.(source.Opener); ok {
 		return s.Open(ctx, state)
+	}
+	return nil
+}
+
+func (d diverted) Listen(ctx context.Context, log *slog.Logger) error {
+	if s, ok := d.Source.(source.Listener); ok {
+		return s.Listen(ctx, log)
 	}
 	return nil
 }

@@ -49,7 +49,7 @@ func (b *builder) compileStatements(spec *jobSpec, doc *document.Node) condition
 		return outlineOf(statements, doc)
 	}
 	if !b.checkInputs(program, statements.Children, doc, nil) {
-		known := streamNames(doc)
+		known := b.streamNames(doc)
 		return outline{
 			inputs:  slices.DeleteFunc(program.Inputs(), func(name string) bool { return !slices.Contains(known, name) }),
 			outputs: program.Outputs(),
@@ -142,7 +142,7 @@ func (b *builder) reportWrongStatements(d dialect, settings, doc *document.Node,
 // checkInputs reports the streams that statements read and that nothing makes,
 // unless one of the wrong statements might.
 func (b *builder) checkInputs(program condition.Program, statements []*document.Node, doc *document.Node, wrong []*document.Node) (ok bool) {
-	known, ok := append(streamNames(doc), program.Outputs()...), true
+	known, ok := append(b.streamNames(doc), program.Outputs()...), true
 	for _, name := range program.Inputs() {
 		if slices.Contains(known, name) || mention(wrong, name) {
 			continue
@@ -160,8 +160,8 @@ func (b *builder) checkInputs(program condition.Program, statements []*document.
 	return ok
 }
 
-func streamNames(doc *document.Node) []string {
-	return slices.Concat(slices.Collect(doc.Get("sources").Keys()), slices.Collect(doc.Get("streams").Keys()), fedStreams(doc))
+func (b *builder) streamNames(doc *document.Node) []string {
+	return slices.Concat(slices.Collect(doc.Get("sources").Keys()), slices.Collect(doc.Get("streams").Keys()), b.fedStreams(doc))
 }
 
 var (

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -19,7 +18,7 @@ type feeds map[string][]string
 const allStatements = "\x00statements"
 
 // feedsOf takes the statements as one: each of their outputs comes from all of their inputs.
-func feedsOf(doc *document.Node, program condition.Program) feeds {
+func (b *builder) feedsOf(doc *document.Node, program condition.Program) feeds {
 	f := feeds{}
 	if program != nil {
 		for _, name := range program.Outputs() {
@@ -28,7 +27,7 @@ func feedsOf(doc *document.Node, program condition.Program) feeds {
 		f[allStatements] = program.Inputs()
 	}
 	for _, entry := range doc.Get("sources").All() {
-		if into := entry.Get("into").Value(); into != "" {
+		for _, into := range b.job.into[entry.Key] {
 			f[into] = append(f[into], entry.Key)
 		}
 	}
@@ -105,7 +104,7 @@ func (s streamSpec) onlyDeclares() bool {
 
 // needsStream reports whether a declaration is of no stream that the engine has anyway.
 func (b *builder) needsStream(entry, doc *document.Node, program condition.Program) bool {
-	fed := fedStreams(doc)
+	fed := b.fedStreams(doc)
 	if program != nil {
 		fed = append(fed, program.Outputs()...)
 	}
@@ -118,9 +117,9 @@ func (b *builder) needsStream(entry, doc *document.Node, program condition.Progr
 }
 
 // fedStreams names the streams that sources put their events in.
-func fedStreams(doc *document.Node) (names []string) {
+func (b *builder) fedStreams(doc *document.Node) (names []string) {
 	for _, entry := range doc.Get("sources").All() {
-		names = append(names, cmp.Or(entry.Get("into").Value(), entry.Key))
+		names = append(names, b.job.into[entry.Key]...)
 	}
 	return names
 }

@@ -1,0 +1,62 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+
+	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/internal/document"
+)
+
+// A Service runs jobs in place of one engine, for a system that takes new ones while it runs.
+type Service interface {
+	// Run serves until ctx is done.
+	Run(ctx context.Context) error
+	// Tenant returns a tenant's part of the store and its job, whether or not the
+	// service runs. The empty name is the default tenant's, whose job may be empty.
+	Tenant(ctx context.Context, name string) (store.Store, *Job, error)
+}
+
+// Hosting is what a runner gives a [Service].
+type Hosting struct {
+	// File is the job to begin with, or nil. Listen is [Options.Listen].
+	File   *document.Node
+	Listen string
+	// Store, Instance and Logger are as in an engine's Config.
+	Store    store.Store
+	Instance string
+	Logger   *slog.Logger
+	// MultiTenant gives each tenant a job of its own.
+	MultiTenant bool
+	// Token, if set, is what lets a caller change the jobs.
+	Token string
+	// Key seals the stored jobs that hold secrets. Without it, KeyFile holds one.
+	Key, KeyFile string
+}
+
+// ErrNoService says that none of a registry's formats has a [Service].
+var ErrNoService = errors.New("this program has no format whose jobs can be posted to it")
+
+// IsServed reports whether the job is one file, of a format that has a [Service].
+func (j *Job) IsServed() bool { return j.served != nil }
+
+// NewService returns the service of a job's format or, for a job that is not
+// served, one with no job to begin with. It does no I/O.
+func (r *Registry) NewService(job *Job, h Hosting) (Service, error) {
+	if job.served != nil {
+		h.File = job.served.file
+		return job.served.format.Serve(h)
+	}
+	i := slices.IndexFunc(r.Formats, func(f Format) bool { return f.Serve != nil })
+	if i < 0 {
+		return nil, ErrNoService
+	}
+	return r.Formats[i].Serve(h)
+}
+
+type servedFile struct {
+	format Format
+	file   *document.Node
+}
