@@ -2,10 +2,12 @@ package httpserve
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"slices"
 
 	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/source"
 )
 
 // A Reply is the answer to a request.
@@ -31,6 +33,15 @@ func (r Reply) With(name, value string) Reply {
 
 // NotReady is the reply while the engine is not reading.
 func NotReady() Reply { return Later(http.StatusServiceUnavailable, "not taking events now") }
+
+// Unsettled is the reply when [source.Push.Offer] fails. The engine's own words
+// are for its log: they may name a store or a destination.
+func Unsettled(err error) Reply {
+	if errors.Is(err, source.ErrUnread) || errors.Is(err, source.ErrClosed) {
+		return NotReady()
+	}
+	return Later(http.StatusServiceUnavailable, "the events could not all be delivered or stored; send them again")
+}
 
 func notFound() Reply { return Text(http.StatusNotFound, "nothing is served at this path") }
 func tooSlow() Reply  { return Text(http.StatusRequestTimeout, "the request took too long to arrive") }

@@ -36,9 +36,9 @@ type Request struct {
 	body    io.Reader
 	length  int64 // negative if it is not declared
 
-	server *Server
-	raw    []byte
-	held   int64
+	server        *Server
+	raw, unzipped []byte
+	held          int64
 }
 
 // Header returns the first value of a header, or nothing.
@@ -94,6 +94,9 @@ func (r *Request) Body() (body []byte, refusal *Reply) {
 }
 
 func (r *Request) gunzip() (body []byte, refusal *Reply) {
+	if r.unzipped != nil {
+		return r.unzipped, nil
+	}
 	if body, refusal = r.Raw(); refusal != nil {
 		return nil, refusal
 	}
@@ -104,6 +107,7 @@ func (r *Request) gunzip() (body []byte, refusal *Reply) {
 	if err != nil {
 		return nil, new(Text(http.StatusBadRequest, "the body is not valid gzip: "+err.Error()))
 	}
+	r.unzipped = body
 	return body, refusal
 }
 

@@ -121,6 +121,15 @@ func (s *Server) Close() error {
 	return s.cfg.Pool.leave(s)
 }
 
+// Serve answers a request that another server's handler passes on, which lets
+// one listener outlast the sources behind it. That handler may have read the body.
+func (s *Server) Serve(r *Request) Reply {
+	front, reading, held := r.server, r.Reading, r.held
+	defer func() { r.server, r.Reading, r.held = front, reading, held }()
+	r.held = 0
+	return s.serve(r)
+}
+
 func (s *Server) serve(r *Request) Reply {
 	reading := s.reading.Load()
 	switch {

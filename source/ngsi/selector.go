@@ -1,0 +1,88 @@
+package ngsi
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/theory/jsonpath"
+
+	"github.com/tocsin/tocsin/event"
+)
+
+// maxSelectedBytes limits a value that a jsonpath reads, which it must decode whole.
+const maxSelectedBytes = 1 << 20
+
+var errNoMatch = errors.New("finds nothing")
+
+// A selector is a compiled jsonpath. The zero value picks a whole value.
+type selector struct {
+	text     string
+	path     *jsonpath.Path
+	singular bool // it can match one node at most
+	unsorted bool // it may walk an object, which the library does in no set order
+}
+
+func newSelector(text string) (selector, error) {
+	if text = strings.TrimSpace(text); text == "" || text == "$" {
+		return selector{}, nil
+	}
+	// Cepheus lets the root be left out.
+	if text[0] == '[' {
+		text = "$" + text
+	} else if text[0] != '$' {
+		text = "$." + text
+	}
+	path, err := jsonpath.Parse(text)
+	if err != nil {
+		return selector{}, err
+	}
+	unsorted := strings.ContainsAny(text, "*?") || strings.Contains(text, "..")
+	return selector{text: text, path: path, singular: path.Query().Singular() != nil, unsorted: unsorted}, nil
+}
+
+// pick returns what s finds in v. A path that can match several nodes gives a
+// list, unless one value is wanted and one is found.
+func (s *selector) pick(v event.Value, wantOne bool) (event.Value, error) {
+	text := v.String()
+	if len(text) > maxSelectedBytes {
+		return event.Value{}, fmt.Errorf("cannot read a value of more than %d bytes", maxSelectedBytes)
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	var document any
+	if err := decoder.Decode(&document); err != nil {
+		return event.Value{}, err
+	}
+	nodes := s.nodes(document)
+	if wantOne = wantOne || s.singular; wantOne && len(nodes) == 0 {
+		return event.Value{}, errNoMatch
+	}
+	found := make([]string, len(nodes))
+	var size int
+	for i, node := range nodes {
+		encoded, err := json.Marshal(node)
+		if err != nil {
+			return event.Value{}, err
+		}
+		// Nodes may hold one another, so that the list outgrows the value.
+		if found[i], size = string(encoded), size+len(encoded); size > event.MaxSize {
+			return event.Value{}, fmt.Errorf("finds more than %d bytes", event.MaxSize)
+		}
+	}
+	if wantOne && len(found) == 1 {
+		return event.OfJSON(found[0])
+	}
+	return event.OfJSON("[" + strings.Join(found, ",") + "]")
+}
+
+func (s *selector) nodes(document any) []any {
+	if !s.unsorted {
+		return s.path.Select(document)
+	}
+	located := s.path.SelectLocated(document)
+	located.Sort()
+	return slices.Collect(located.Nodes())
+}
