@@ -28,6 +28,8 @@ type Config struct {
 	// AnySubscription takes notifications from subscriptions that the source did not
 	// make. A source with no Entities always does.
 	AnySubscription bool `yaml:"any_subscription,omitempty"`
+	// SubscriptionDuration is the lifetime to ask of providers, by default an hour.
+	SubscriptionDuration time.Duration `yaml:"subscription_duration,omitempty" validate:"omitempty,gte=1s"`
 	// MaxBytes limits a body, both as it is sent and once it is decompressed.
 	// It is 4 MiB by default and 16 MiB at most.
 	MaxBytes int `yaml:"max_bytes,omitempty"`

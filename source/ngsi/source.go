@@ -18,6 +18,7 @@ import (
 	"sync"
 
 	"github.com/tocsin/tocsin/internal/httpserve"
+	"github.com/tocsin/tocsin/internal/ngsi/subscribe"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -26,6 +27,8 @@ type Source struct {
 	server          *httpserve.Server
 	push            *source.Push // nil in the stand-in that Unconfigured makes
 	schema          schema
+	subscriptions   *subscribe.Manager // nil in the stand-in too
+	hasProviders    bool
 	anySubscription bool
 	spare           sync.Pool // of *batch
 }
@@ -36,7 +39,9 @@ func New(cfg Config) (*Source, error) {
 	var serverErr, schemaErr error
 	s.server, serverErr = httpserve.New(cfg.server(), s.handle)
 	s.schema, schemaErr = newSchema(&cfg)
-	if err := errors.Join(cfg.check(), serverErr, schemaErr); err != nil {
+	wanted, hostErr := cfg.subscriptions()
+	s.subscriptions, s.hasProviders = subscribe.New(wanted), len(wanted.Wants) > 0
+	if err := errors.Join(cfg.check(), serverErr, schemaErr, hostErr); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -49,8 +54,16 @@ func (s *Source) Listen(ctx context.Context, log *slog.Logger) error {
 
 // Open implements [source.Opener]. It starts listening, and an address that is
 // in use is [source.Fatal]. Once ctx ends, requests get 503 until the next Open.
+// Subscriptions are made in the background, so no provider holds it up.
 func (s *Source) Open(ctx context.Context, state source.State) error {
-	return cmp.Or(s.push.Open(ctx, state), s.server.Open(ctx, cmp.Or(state.Log, slog.Default())))
+	if err := s.subscriptions.Load(ctx, state); err != nil {
+		return err
+	}
+	if err := cmp.Or(s.push.Open(ctx, state), s.server.Open(ctx, cmp.Or(state.Log, slog.Default()))); err != nil {
+		return err
+	}
+	s.subscriptions.Start(ctx)
+	return nil
 }
 
 // Streams implements [source.Router]. They are the declared types.
@@ -77,11 +90,16 @@ func (s *Source) Read(ctx context.Context, dst []source.Message) (int, error) {
 // Ack implements [source.Source]. It answers each request whose events all have an outcome.
 func (s *Source) Ack(ctx context.Context, done []source.Result) error { return s.push.Ack(ctx, done) }
 
-// Traits implements [source.Describer].
-func (s *Source) Traits() source.Traits { return s.push.Traits() }
+// Traits implements [source.Describer]. A source with providers is Sole.
+func (s *Source) Traits() source.Traits {
+	traits := s.push.Traits()
+	traits.Sole = s.hasProviders
+	return traits
+}
 
-// Close answers the requests that are still waiting with 503, and stops listening.
-func (s *Source) Close() error { return errors.Join(s.push.Close(), s.server.Close()) }
-
-// accepts reports whether to take a notification from the given subscription.
-func (s *Source) accepts(_ *httpserve.Request, _ string) bool { return s.anySubscription }
+// Close answers the requests that are still waiting with 503, stops listening and
+// unsubscribes: see [Source.Unsubscribe].
+func (s *Source) Close() error {
+	defer s.subscriptions.Close()
+	return errors.Join(s.push.Close(), s.server.Close())
+}

@@ -84,7 +84,7 @@ func (x *exchange) notifyV1() httpserve.Reply {
 		return x.rejectV1(err)
 	}
 	outcome := statusOK
-	if !x.accepts(x.request, x.subscription) {
+	if !x.admit() {
 		outcome = status{"470", "Subscription ID not found", "The subscription ID specified " + excerpt(x.subscription) + " does not correspond to an active subscription"}
 	} else if refusal := x.submit(); refusal != nil {
 		return *refusal

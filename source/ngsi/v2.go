@@ -71,7 +71,7 @@ func (x *exchange) notification() httpserve.Reply {
 		return x.rejectWith("BadRequest", err)
 	}
 	// One that names no subscription is as good as an update, which anybody may send.
-	if x.push == nil || x.subscription != "" && !x.accepts(x.request, x.subscription) {
+	if x.push == nil || x.subscription != "" && !x.admit() {
 		return errorReply(http.StatusNotFound, "NotFound", "the subscription "+excerpt(x.subscription)+" is not an active one")
 	}
 	if refusal := x.submit(); refusal != nil {
