@@ -85,7 +85,7 @@ func TestANotificationBeforeTheSubscribeReplyIsAccepted(t *testing.T) {
 func TestAForgottenSubscriptionIsMadeAgain(t *testing.T) {
 	simulate(t, quirks{}, func(w *world) {
 		m := w.start(simulated())
-		clear(w.held)
+		w.forget()
 		w.pass(checkEvery)
 		w.wantLive("s2")
 		w.wantOneEvent(m, 1)
@@ -97,7 +97,7 @@ func TestAProviderThatUsesItsIDsAgainLeavesNoWantOut(t *testing.T) {
 		floors := simulated()
 		floors.Entity.Type = "Floor"
 		abandon(w.start(simulated()))
-		clear(w.held)
+		w.forget()
 		w.made = 0
 		m := New(Config{Wants: []Want{floors, simulated()}, Transport: w})
 		if err := m.Load(w.Context(), w.state); err != nil {

@@ -129,6 +129,12 @@ func (w *world) set(q quirks) {
 	w.quirks = q
 }
 
+func (w *world) forget() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	clear(w.held)
+}
+
 func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 	var req requestV1
 	if err := cmp.Or(json.NewDecoder(r.Body).Decode(&req), r.Context().Err()); err != nil {
