@@ -156,7 +156,7 @@ func (ld) judge(r *httpsink.Reply) error {
 		return nil
 	}
 	reply, err := decode[struct {
-		Success []string
+		Success []loose
 		Errors  []struct {
 			EntityID string
 			Error    problem

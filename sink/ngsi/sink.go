@@ -78,7 +78,7 @@ func (s *Sink) Send(ctx context.Context, n sink.Notification) error {
 	case s.batcher == nil:
 		return s.http.Send(ctx, s.request(u))
 	default:
-		u.headers = slices.Clone(u.headers) // a flush may outlast this call
+		u.id, u.headers = strings.Clone(u.id), slices.Clone(u.headers) // a flush may outlast this call
 		return s.batcher.Do(ctx, u)
 	}
 }
