@@ -20,7 +20,7 @@ const (
 type route struct {
 	version Version
 	notify  bool
-	v1      *operation
+	v1      operation
 }
 
 func routeOf(path string) (route, bool) {
@@ -33,8 +33,8 @@ func routeOf(path string) (route, bool) {
 		return route{version: LD, notify: true}, true
 	}
 	prefix, name, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
-	op := operations[name]
-	return route{version: V1, notify: name == "notifyContext", v1: op}, op != nil && (prefix == "v1" || prefix == "ngsi10" || prefix == "NGSI10")
+	op, ok := operationNamed(name)
+	return route{version: V1, notify: name == "notifyContext", v1: op}, ok && (prefix == "v1" || prefix == "ngsi10" || prefix == "NGSI10")
 }
 
 func (s *Source) handle(r *httpserve.Request) httpserve.Reply {

@@ -13,19 +13,23 @@ const causeHeader = "Tocsin-Error"
 // An operation is a call of NGSI v1, and the shape of its reply.
 type operation struct {
 	name string
-	// statusAt leads, from the reply's root, to the status of the whole call.
-	statusAt []string
+	// statusAt is the dotted path, in the reply, of the status of the whole call.
+	statusAt string
 }
 
-// operations is by name, and never changes.
-var operations = map[string]*operation{
-	"updateContext":             {"updateContext", []string{"errorCode"}},
-	"notifyContext":             {"notifyContext", []string{"responseCode"}},
-	"queryContext":              {"queryContext", []string{"errorCode"}},
-	"registerContext":           {"registerContext", []string{"errorCode"}},
-	"subscribeContext":          {"subscribeContext", []string{"subscribeError", "errorCode"}},
-	"updateContextSubscription": {"updateContextSubscription", []string{"subscribeError", "errorCode"}},
-	"unsubscribeContext":        {"unsubscribeContext", []string{"statusCode"}},
+func operationNamed(name string) (operation, bool) {
+	switch name {
+	case "updateContext", "queryContext", "registerContext":
+		return operation{name, "errorCode"}, true
+	case "notifyContext":
+		return operation{name, "responseCode"}, true
+	case "subscribeContext", "updateContextSubscription":
+		return operation{name, "subscribeError.errorCode"}, true
+	case "unsubscribeContext":
+		return operation{name, "statusCode"}, true
+	default:
+		return operation{}, false
+	}
 }
 
 // A status is an outcome in NGSI v1, where it travels inside an HTTP 200.

@@ -18,11 +18,11 @@ func (x *exchange) replyV1(whole status, elements []element) httpserve.Reply {
 	return httpserve.Reply{Status: http.StatusOK, ContentType: jsonType + ";charset=UTF-8", Body: string(x.scratch)}
 }
 
-func appendJSONReply(dst []byte, op *operation, whole status, elements []element) []byte {
+func appendJSONReply(dst []byte, op operation, whole status, elements []element) []byte {
 	dst = append(dst, '{')
 	if whole != (status{}) {
-		dst = append(append(append(dst, '"'), strings.Join(op.statusAt, `":{"`)...), `":`...)
-		dst = append(whole.appendJSON(dst), strings.Repeat("}", len(op.statusAt)-1)...)
+		dst = append(append(append(dst, '"'), strings.ReplaceAll(op.statusAt, ".", `":{"`)...), `":`...)
+		dst = append(whole.appendJSON(dst), strings.Repeat("}", strings.Count(op.statusAt, "."))...)
 		if op.name != "updateContext" {
 			return append(dst, '}')
 		}

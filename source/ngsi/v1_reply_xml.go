@@ -12,14 +12,14 @@ import (
 const maxEchoDepth = 16
 
 // An xmlWriter writes a reply. Only names that are known to be safe become tags.
-type xmlWriter struct{ strings.Builder }
+type xmlWriter struct{ out strings.Builder }
 
-func xmlReply(op *operation, whole status, elements []element) string {
+func xmlReply(op operation, whole status, elements []element) string {
 	var w xmlWriter
-	w.WriteString(xml.Header)
+	w.out.WriteString(xml.Header)
 	w.within(op.name+"Response", func() {
 		if whole != (status{}) {
-			w.status(op.statusAt, whole)
+			w.status(strings.Split(op.statusAt, "."), whole)
 		}
 		if elements == nil {
 			return
@@ -33,16 +33,16 @@ func xmlReply(op *operation, whole status, elements []element) string {
 			}
 		})
 	})
-	return w.String()
+	return w.out.String()
 }
 
 func (w *xmlWriter) within(tag string, content func()) {
-	w.WriteString("<" + tag + ">")
+	w.out.WriteString("<" + tag + ">")
 	content()
-	w.WriteString("</" + tag + ">")
+	w.out.WriteString("</" + tag + ">")
 }
 
-func (w *xmlWriter) text(text string) { _ = xml.EscapeText(w, []byte(text)) } // a Builder cannot fail
+func (w *xmlWriter) text(text string) { _ = xml.EscapeText(&w.out, []byte(text)) } // a Builder cannot fail
 
 func (w *xmlWriter) leaf(tag, text string) { w.within(tag, func() { w.text(text) }) }
 
@@ -57,11 +57,11 @@ func (w *xmlWriter) status(at []string, s status) {
 }
 
 func (w *xmlWriter) element(e *element) {
-	w.WriteString(`<entityId type="`)
+	w.out.WriteString(`<entityId type="`)
 	w.text(e.typ)
-	fmt.Fprintf(w, `" isPattern="%t">`, e.pattern)
+	fmt.Fprintf(&w.out, `" isPattern="%t">`, e.pattern)
 	w.leaf("id", e.id)
-	w.WriteString("</entityId>")
+	w.out.WriteString("</entityId>")
 	w.within("contextAttributeList", func() {
 		for rest := e.fields; len(rest) > 0; {
 			attribute := rest[0]
@@ -110,12 +110,11 @@ func (w *xmlWriter) value(tag string, v event.Value, depth int) {
 }
 
 // hasTagsForKeys reports whether v is an object whose keys are plain XML names.
-// They must be short too, as each item of an array repeats one.
+// Each item of an array repeats its key, which must not dwarf the items.
 func hasTagsForKeys(v event.Value) bool {
 	const letters = "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	const longest, mostRepeated = 64, 4 << 10
 	for key, child := range v.Members() {
-		if key == "" || len(key) > longest || child.Kind() == event.Array && len(key)*child.Len() > mostRepeated ||
+		if key == "" || child.Kind() == event.Array && len(key)*child.Len() > 8*len(child.Text()) ||
 			strings.IndexByte(letters, key[0]) < 0 || strings.Trim(key, letters+"0123456789-.") != "" {
 			return false
 		}
