@@ -11,17 +11,21 @@ import (
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/config/dms"
 	"github.com/tocsin/tocsin/alerting/config/expanso"
+	"github.com/tocsin/tocsin/alerting/fiware"
 	"github.com/tocsin/tocsin/alerting/store/bolt"
 	redisstore "github.com/tocsin/tocsin/alerting/store/redis"
 	"github.com/tocsin/tocsin/condition/epl"
 	"github.com/tocsin/tocsin/sink/discord"
 	filesink "github.com/tocsin/tocsin/sink/file"
 	httpsink "github.com/tocsin/tocsin/sink/http"
+	logsink "github.com/tocsin/tocsin/sink/log"
+	ngsisink "github.com/tocsin/tocsin/sink/ngsi"
 	"github.com/tocsin/tocsin/sink/pagerduty"
 	redissink "github.com/tocsin/tocsin/sink/redis"
 	"github.com/tocsin/tocsin/sink/slack"
 	"github.com/tocsin/tocsin/sink/teams"
 	filesource "github.com/tocsin/tocsin/source/file"
+	ngsisource "github.com/tocsin/tocsin/source/ngsi"
 	redissource "github.com/tocsin/tocsin/source/redis"
 	"github.com/tocsin/tocsin/source/webhook"
 )
@@ -32,13 +36,15 @@ func main() {
 }
 
 func registry() *config.Registry {
-	r := &config.Registry{Formats: []config.Format{dms.Format(), expanso.Format()}}
+	r := &config.Registry{Formats: []config.Format{dms.Format(), expanso.Format(), fiware.Format()}}
 
 	config.AddLanguage(r, "epl", epl.New)
 
 	config.AddSource(r, "file", filesource.New)
 	config.AddSource(r, "redis", redissource.New)
-	config.AddListener(r, "webhook", sharing(new(webhook.Pool), webhook.New, func(c *webhook.Config, p *webhook.Pool) { c.Pool = p }))
+	listeners := new(webhook.Pool)
+	config.AddListener(r, "webhook", sharing(listeners, webhook.New, func(c *webhook.Config, p *webhook.Pool) { c.Pool = p }))
+	config.AddListener(r, "ngsi", sharing(listeners, ngsisource.New, func(c *ngsisource.Config, p *webhook.Pool) { c.Pool = p }))
 
 	pool := new(httpsink.Pool)
 	config.AddSink(r, "http", sharing(pool, httpsink.New, func(c *httpsink.Config, p *httpsink.Pool) { c.Pool = p }))
@@ -46,6 +52,8 @@ func registry() *config.Registry {
 	config.AddSink(r, "discord", sharing(pool, discord.New, func(c *discord.Config, p *httpsink.Pool) { c.Pool = p }))
 	config.AddSink(r, "teams", sharing(pool, teams.New, func(c *teams.Config, p *httpsink.Pool) { c.Pool = p }))
 	config.AddSink(r, "pagerduty", sharing(pool, pagerduty.New, func(c *pagerduty.Config, p *httpsink.Pool) { c.Pool = p }))
+	config.AddSink(r, "ngsi", sharing(pool, ngsisink.New, func(c *ngsisink.Config, p *httpsink.Pool) { c.Pool = p }))
+	config.AddSink(r, "log", logsink.New)
 	config.AddSink(r, "file", filesink.New)
 	config.AddSink(r, "redis", redissink.New)
 

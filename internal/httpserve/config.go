@@ -34,6 +34,8 @@ type Config struct {
 	// Authenticates says that the handler demands proof that a browser would not
 	// add by itself. Without it, pages of other origins are refused.
 	Authenticates bool `yaml:"-"`
+	// Ready, if not nil, can tell a load balancer to stay away from a server that is open.
+	Ready func() bool `yaml:"-" validate:"-"`
 	// Pool, if not nil, shares listeners with other servers.
 	Pool *Pool `yaml:"-" validate:"-"`
 }

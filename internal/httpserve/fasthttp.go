@@ -46,6 +46,7 @@ func (t *fastTransport) serve(ctx *fasthttp.RequestCtx) {
 	r := t.spare.Get().(*Request)
 	*r = Request{
 		Method: view(ctx.Method()), Path: view(ctx.Path()), Query: view(ctx.URI().QueryString()),
+		Host: view(ctx.Request.Header.Host()), Peer: connOf(ctx).peer,
 		headers: fastHeaders{&ctx.Request.Header}, body: ctx.RequestBodyStream(), length: int64(ctx.Request.Header.ContentLength()),
 	}
 	if r.body == nil {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -62,7 +63,7 @@ func (l *listener) accept(stopped, aborted context.Context, log *slog.Logger) {
 	for stopped.Err() == nil {
 		tcp, err := l.socket.AcceptTCP()
 		if err == nil {
-			l.running.Go(func() { l.serve(stopped, aborted, &conn{TCPConn: tcp}) })
+			l.running.Go(func() { l.serve(stopped, aborted, newConn(tcp)) })
 		} else if !errors.Is(err, net.ErrClosed) {
 			log.Warn("cannot accept a connection; trying again", "error", err)
 			_ = backoff.Sleep(stopped, acceptPause)
@@ -94,7 +95,13 @@ func (l *listener) close() error {
 // A conn is a connection that ends without losing its last reply.
 type conn struct {
 	*net.TCPConn
+	peer             netip.Addr
 	stopped, lingers atomic.Bool
+}
+
+func newConn(tcp *net.TCPConn) *conn {
+	remote, _ := tcp.RemoteAddr().(*net.TCPAddr)
+	return &conn{TCPConn: tcp, peer: remote.AddrPort().Addr()}
 }
 
 // stopReading ends an idle connection now, and a busy one after its reply.

@@ -3,6 +3,7 @@ package httpserve
 import (
 	"io"
 	"net/http"
+	"net/netip"
 	"time"
 )
 
@@ -14,8 +15,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if host, ok := r.Context().Value(http.ServerContextKey).(*http.Server); ok && host.ReadTimeout <= 0 && r.ContentLength != 0 {
 			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(s.cfg.Timeout))
 		}
+		peer, _ := netip.ParseAddrPort(r.RemoteAddr) // a Unix socket has none
 		reply = s.serve(&Request{
-			Method: r.Method, Path: r.URL.Path, Query: r.URL.RawQuery,
+			Method: r.Method, Path: r.URL.Path, Query: r.URL.RawQuery, Host: r.Host, Peer: peer.Addr(),
 			headers: r.Header, body: r.Body, length: r.ContentLength,
 		})
 	} else {

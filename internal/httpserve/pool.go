@@ -80,6 +80,10 @@ func (p *Pool) leave(s *Server) error {
 
 func (s *Server) hasSamePath(other *Server) bool { return s.cfg.Path == other.cfg.Path }
 
+func (s *Server) turnsAway() bool {
+	return !s.closed.Load() && (!s.Ready() || s.cfg.Ready != nil && !s.cfg.Ready())
+}
+
 // A router picks among the servers of one listener.
 type router struct {
 	servers atomic.Pointer[[]*Server]
@@ -104,7 +108,7 @@ func (t *router) route(r *Request) Reply {
 	}
 	switch {
 	case r.Path == readyPath && (r.Method == http.MethodGet || r.Method == http.MethodHead):
-		if slices.ContainsFunc(servers, func(s *Server) bool { return !s.Ready() && !s.closed.Load() }) {
+		if slices.ContainsFunc(servers, (*Server).turnsAway) {
 			return NotReady()
 		}
 		return Text(http.StatusOK, "ready")

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/netip"
 	"slices"
 	"strings"
 )
@@ -29,6 +30,10 @@ type Request struct {
 	Method, Path string
 	// Query is as it was sent, without the question mark.
 	Query string
+	// Host is the name and port that the client asked for.
+	Host string
+	// Peer is the address that it connects from, or the zero value if there is none.
+	Peer netip.Addr
 	// Reading ends when the engine stops reading the source.
 	Reading context.Context
 

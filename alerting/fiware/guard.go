@@ -1,0 +1,61 @@
+package fiware
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tocsin/tocsin/internal/httpserve"
+)
+
+// A guard stands before the configuration API, which can send data anywhere.
+type guard struct {
+	token *[sha256.Size]byte // hashed, so that comparing does not give away its length
+}
+
+func newGuard(token string) guard {
+	if token == "" {
+		return guard{}
+	}
+	return guard{new(sha256.Sum256([]byte(strings.TrimSpace(token))))}
+}
+
+func (g guard) String() string {
+	if g.token == nil {
+		return "loopback callers"
+	}
+	return "callers with the token"
+}
+
+// admit returns the refusal of a request, or nil.
+func (g guard) admit(r *httpserve.Request) *httpserve.Reply {
+	switch site := r.Header("Sec-Fetch-Site"); {
+	case r.Header("Origin") != "", site != "" && site != "none": // none is an address that was typed
+		return new(failure(http.StatusForbidden, "Forbidden", "web pages cannot use the configuration API"))
+	case g.token == nil && !isLocal(r):
+		return new(failure(http.StatusForbidden, "Forbidden",
+			"the configuration API answers only direct calls from and to a loopback address, unless TOCSIN_ADMIN_TOKEN is set"))
+	case g.token != nil && !g.hasToken(r):
+		return new(failure(http.StatusUnauthorized, "Unauthorized", "the token is missing or wrong").With("WWW-Authenticate", "Bearer"))
+	}
+	return nil
+}
+
+// isLocal looks at Host as well, which gives away a page whose name has been rebound
+// to loopback, and at the marks of a proxy, which calls on behalf of anyone.
+func isLocal(r *httpserve.Request) bool {
+	return r.Peer.IsLoopback() && httpserve.IsLoopback((&url.URL{Host: r.Host}).Hostname()) &&
+		!slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Real-Ip", "Via"}, func(name string) bool { return r.Header(name) != "" })
+}
+
+func (g guard) hasToken(r *httpserve.Request) bool {
+	scheme, token, _ := strings.Cut(r.Header("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		token = r.Header("X-Auth-Token")
+	}
+	got := sha256.Sum256([]byte(strings.TrimSpace(token)))
+	return subtle.ConstantTimeCompare(got[:], g.token[:]) == 1
+}
