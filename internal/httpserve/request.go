@@ -53,7 +53,10 @@ func (r *Request) Header(name string) string { return r.headers.Get(name) }
 // Bodies are counted already.
 func (r *Request) Hold(size int) *Reply {
 	r.held += int64(size)
-	if r.server.held.Add(int64(size)) > maxHeld {
+	switch all := r.server.held.Add(int64(size)); {
+	case r.held > maxHeld: // trying again would not help
+		return new(Text(http.StatusRequestEntityTooLarge, "the request needs too much memory; send it in parts"))
+	case all > maxHeld:
 		return new(Later(http.StatusTooManyRequests, "too much is waiting"))
 	}
 	return nil

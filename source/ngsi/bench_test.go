@@ -1,15 +1,22 @@
 package ngsi_test
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/alerting/store/bolt"
+	"github.com/tocsin/tocsin/condition/epl"
+	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/source"
 	"github.com/tocsin/tocsin/source/ngsi"
 )
@@ -56,9 +63,51 @@ func BenchmarkUpdate(b *testing.B) {
 	}
 }
 
-// BenchmarkListener posts over 64 connections, and includes the client.
-func BenchmarkListener(b *testing.B) {
-	address := settling(b).Addr().String()
+func BenchmarkListener(b *testing.B) { load(b, settling(b).Addr().String()) }
+
+// BenchmarkDurable answers each update once it is in a window's log on disk.
+func BenchmarkDurable(b *testing.B) {
+	cfg := silos()
+	cfg.Address = anyPort
+	src := newSource(b, cfg)
+	disk, err := bolt.Open(bolt.Config{Path: filepath.Join(b.TempDir(), "tocsin.db")})
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer disk.Close()
+	program, err := epl.New(epl.Config{Statements: []epl.Statement{{
+		Text: `insert into Mean select id, avg(fill) as fill from Silo#time(10 min) group by id output last every 10 sec`,
+	}}})
+	if err != nil {
+		b.Fatal(err)
+	}
+	engine, err := alerting.New(alerting.Config{
+		Store: disk, Logger: slog.New(slog.DiscardHandler), Statements: program,
+		Sources: map[string]source.Source{"farm": src},
+		Sinks:   map[string]sink.Sink{"none": sink.Func(func(context.Context, sink.Notification) error { return nil })},
+		Rules:   []alerting.Rule{{From: "Mean", Send: []alerting.Action{{To: "none"}}}},
+	})
+	if err != nil {
+		b.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(b.Context())
+	stopped := make(chan error, 1)
+	go func() { stopped <- engine.Run(ctx) }()
+	for len(stopped) == 0 && (!src.Ready() || src.Addr() == nil) {
+		time.Sleep(time.Millisecond)
+	}
+	if len(stopped) == 0 {
+		load(b, src.Addr().String())
+	}
+	stop()
+	if err := <-stopped; err != nil {
+		b.Error(err)
+	}
+}
+
+// load posts over 64 connections. The time includes the client's.
+func load(b *testing.B, address string) {
+	b.ResetTimer()
 	client := fasthttp.HostClient{Addr: address}
 	defer client.CloseIdleConnections()
 	var sent atomic.Int64
@@ -80,4 +129,6 @@ func BenchmarkListener(b *testing.B) {
 		})
 	}
 	senders.Wait()
+	b.StopTimer()
+	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "requests/s")
 }

@@ -141,6 +141,12 @@ func TestCountsAreLimited(t *testing.T) {
 	r.wantEvents()
 }
 
+func TestARequestThatCanNeverFitIsNotAskedForAgain(t *testing.T) {
+	r := receive(t, declaring(ngsi.Attribute{Name: strings.Repeat("n", 100_000)}))
+	r.post(updatePath, updateOf(slices.Repeat([]string{silo("a", "1")}, 1000)...)).want(t, http.StatusRequestEntityTooLarge, "in parts")
+	r.wantEvents()
+}
+
 func TestOneListenerRoutesBySubscription(t *testing.T) {
 	behind := receive(t, silos())
 	front, err := httpserve.New(httpserve.Config{Address: anyPort}, func(r *httpserve.Request) httpserve.Reply {
