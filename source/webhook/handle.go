@@ -44,15 +44,10 @@ func (s *Source) handle(r *httpserve.Request) httpserve.Reply {
 	if refusal := r.Hold(size); refusal != nil {
 		return *refusal
 	}
-	// The engine's own words are for its log: they may name a store or a destination.
-	switch err := s.submit(r, body, messages); {
-	case err == nil:
-		return httpserve.Reply{Status: http.StatusOK}
-	case errors.Is(err, source.ErrUnread), errors.Is(err, source.ErrClosed):
-		return httpserve.NotReady()
-	default:
-		return httpserve.Later(http.StatusServiceUnavailable, "the events could not all be delivered or stored; send them again")
+	if err := s.submit(r, body, messages); err != nil {
+		return httpserve.Unsettled(err)
 	}
+	return httpserve.Reply{Status: http.StatusOK}
 }
 
 // submit labels a request's messages and waits for their outcome.
