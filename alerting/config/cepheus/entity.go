@@ -1,8 +1,6 @@
 package cepheus
 
 import (
-	"slices"
-
 	"github.com/tocsin/tocsin/internal/cep/scalar"
 	"github.com/tocsin/tocsin/internal/document"
 	"github.com/tocsin/tocsin/internal/ngsi"
@@ -110,9 +108,9 @@ func (t *translator) streams(at document.Place, entities []entity) *document.Nod
 		var more []*document.Node
 		for _, field := range t.fields(e) {
 			if earlier := fields.Get(field.Key); earlier == nil {
-				more = append(more, field)
+				more = append(more, field.Node)
 			} else if field.Key != "id" && ngsi.TypeOf(earlier.Text) != ngsi.TypeOf(field.Text) {
-				t.report(field.Errorf("%s of %s has another type at %s", field.Key, e.kind, earlier.Position()))
+				t.report(field.named.Errorf("%s of %s has another type at %s", field.Key, e.kind, earlier.Position()))
 			}
 		}
 		streams = streams.With(document.NewMap(e.Place, e.kind, fields.With(more...)))
@@ -120,24 +118,33 @@ func (t *translator) streams(at document.Place, entities []entity) *document.Nod
 	return streams
 }
 
-// fields returns the type of each, under its name. An attribute hides metadata of that name.
-func (t *translator) fields(e entity) (fields []*document.Node) {
-	add := func(name string, declared *document.Node) {
-		if slices.ContainsFunc(fields, func(f *document.Node) bool { return f.Key == name }) {
+// A field is a type, under the name that statements know it by.
+type field struct {
+	*document.Node
+	named document.Place
+}
+
+// fields lets an attribute hide metadata of the same name.
+func (t *translator) fields(e entity) (fields []field) {
+	taken := map[string]bool{}
+	add := func(name string, value *document.Node) {
+		if taken[name] {
 			return
 		}
+		taken[name] = true
+		declared := value.Get("type")
 		if ngsi.TypeOf(declared.Text) == scalar.Dynamic {
 			t.warn(declared.Place, "is none of string, int, long, float, double, boolean, date and geo:point, so values are not converted")
 			declared = document.NewText(declared.Place, "", "dynamic")
 		}
-		fields = append(fields, declared.As(name))
+		fields = append(fields, field{declared.As(name), value.Get("name").Place})
 	}
 	for _, a := range e.attributes {
-		add(a.Get("name").Text, a.Get("type"))
+		add(a.Get("name").Text, a.Node)
 	}
 	for _, a := range e.attributes {
 		for _, m := range a.metadata {
-			add(ngsi.Attribute{Name: a.Get("name").Text}.Member(ngsi.Metadata{Name: m.Get("name").Text}), m.Get("type"))
+			add(ngsi.Attribute{Name: a.Get("name").Text}.Member(ngsi.Metadata{Name: m.Get("name").Text}), m)
 		}
 	}
 	return fields
