@@ -96,6 +96,7 @@ func (s *Service) prepare(name tenantName, doc *document.Node) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
+	job.Reads = nil // the listener is the service's, whatever the host says
 	cfg := job.Config
 	cfg.Store, cfg.Instance, cfg.Logger = name.part(s.cfg.Store), s.cfg.Instance, log
 	r := &run{doc: doc, job: job, done: make(chan struct{})}
@@ -149,7 +150,6 @@ func (s *Service) start(t *tenant, r *run) {
 	for _, warning := range r.job.Warnings {
 		t.log.Warn(warning)
 	}
-	r.job.Reads = nil // the listener is the service's, whatever the host says
 	r.job.Log(t.log)
 	var ctx context.Context
 	ctx, r.stop = context.WithCancel(s.life)
