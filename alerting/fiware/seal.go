@@ -38,7 +38,7 @@ func (s *seal) close(text []byte, owner tenantName) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return aead.Seal(nil, nil, text, []byte(owner.String())), nil
+	return aead.Seal(nil, nil, text, []byte(owner.String())), nil //nolint:gosec // this cipher draws its own nonce
 }
 
 func (s *seal) open(sealed []byte, owner tenantName) ([]byte, error) {

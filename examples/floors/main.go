@@ -119,14 +119,14 @@ func brokerTelling(heard chan<- string) http.HandlerFunc {
 			return
 		}
 		for _, e := range update.ContextElements {
-			words := r.Header.Get("Fiware-Service") + "/" + e.ID
+			words := []string{r.Header.Get("Fiware-Service") + "/" + e.ID}
 			for _, a := range e.Attributes {
-				words += " " + a.Name + "=" + a.Value
+				words = append(words, a.Name+"="+a.Value)
 				for _, m := range a.Metadatas {
-					words += " " + m.Value
+					words = append(words, m.Value)
 				}
 			}
-			heard <- words
+			heard <- strings.Join(words, " ")
 		}
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprint(w, `{"contextResponses": [{"statusCode": {"code": "200"}}]}`)
