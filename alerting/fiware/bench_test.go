@@ -28,7 +28,7 @@ func BenchmarkUpdateContext(b *testing.B) {
 	s := run(b, fiware.Config{Store: db, Address: "127.0.0.1:0", File: []byte(`{"host": "http://localhost",
 		"in": [{"id": "T1", "type": "Tank", "attributes": [
 			{"name": "level", "type": "double", "metadata": [{"name": "unit", "type": "string"}]}, {"name": "yard", "type": "string"}]}],
-		"out": [{"id": "Y1", "type": "Yard", "attributes": [{"name": "level", "type": "double"}]}],
+		"out": [{"id": "Y1", "type": "Yard", "attributes": [{"name": "level", "type": "double", "metadata": [{"name": "unit", "type": "string"}]}]}],
 		"statements": ["insert into Yard select yard as id, avg(level) as level, level_unit from Tank.win:time(10 min) group by yard output last every 10 sec"]}`)})
 
 	var left atomic.Int64
