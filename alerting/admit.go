@@ -16,7 +16,8 @@ type clerk struct {
 	verdicts  []verdict
 	admitted  []admission
 	gates     []*gate
-	unmatched []source.Result
+	unmatched tally
+	read      int64 // when the current batch was
 	// settled takes the result in place of Ack, if it is not nil.
 	settled func(error)
 	one     [1]source.Message
@@ -61,6 +62,7 @@ func (c *clerk) handle(batch []source.Message) {
 		size = 128 // for one call to the Store
 	}
 	now := time.Now()
+	c.read = now.UnixNano()
 	for chunk := range slices.Chunk(batch, size) {
 		if c.window.level.Load() >= c.windowSize && c.settled == nil {
 			c.passOn()
@@ -118,7 +120,7 @@ func (c *clerk) route(m *source.Message, now time.Time) {
 			c.shift.counts.remarks[unmatched].Add(1)
 		}
 		if !c.ledger.inOrder && c.settled == nil {
-			c.unmatched = append(c.unmatched, source.Result{Message: *m})
+			c.unmatched.add(source.Result{Message: *m}, c.read)
 			return
 		}
 	}
@@ -129,7 +131,7 @@ func (c *clerk) route(m *source.Message, now time.Time) {
 
 // newReceipt returns a receipt that stays open until the caller releases it.
 func (c *clerk) newReceipt(m *source.Message) *receipt {
-	r := &receipt{intake: c.intake, result: source.Result{Message: *m}, settled: c.settled}
+	r := &receipt{intake: c.intake, result: source.Result{Message: *m}, settled: c.settled, read: c.read}
 	r.waiting.Store(1)
 	c.ledger.track(r)
 	return r
@@ -138,9 +140,8 @@ func (c *clerk) newReceipt(m *source.Message) *receipt {
 // passOn sends on what was gathered to be handled together.
 func (c *clerk) passOn() {
 	c.shift.flushKeepers()
-	c.ledger.settle(c.unmatched)
-	clear(c.unmatched)
-	c.unmatched = c.unmatched[:0]
+	c.ledger.settle(&c.unmatched)
+	c.unmatched.reset()
 }
 
 // carryOut starts what the verdicts call for, and has r wait for it. Gates have their answers.

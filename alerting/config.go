@@ -1,6 +1,7 @@
 package alerting
 
 import (
+	"context"
 	"log/slog"
 	"time"
 
@@ -41,10 +42,24 @@ type Config struct {
 	// restart, the engine resumes its work at once rather than after a timeout.
 	// No two running engines may share one. The default is random.
 	Instance string `yaml:"instance"`
+	// Duty, if set, decides when this engine works and when a peer does.
+	Duty Duty `yaml:"-" validate:"-"`
 	// DrainTimeout is how long a shutdown waits for deliveries under way. The default is 10 s.
 	DrainTimeout time.Duration `yaml:"drain_timeout" validate:"gte=0"`
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger `yaml:"-" validate:"-"`
+}
+
+// A Duty shares work between engines that have no Store in common, as package
+// redundancy does. Since the peer could not send what waits in this one's Store, a
+// delivery that fails stays in memory, and its event unacknowledged at the source.
+// Only the event of a caller who waits is stored.
+type Duty interface {
+	// Run calls work each time that this engine is to take over, and ends work's
+	// context when it is to stand by. It returns when ctx is done, or work does by itself.
+	Run(ctx context.Context, work func(context.Context) error) error
+	// Position returns a source's position in place of the engine's own.
+	Position(name string, own source.Position) source.Position
 }
 
 // A Stream is derived from another by steps or, with no From, is one that any

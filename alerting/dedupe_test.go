@@ -37,7 +37,7 @@ func TestDedupeSurvivesARestartAndEnds(t *testing.T) {
 		b.publishN(1000, `,"id":"a"`)
 		b.publishN(2, "")
 		pass(moment)
-		want(b, "stats", e.Stats(), alerting.Stats{Read: 1002, Duplicates: 999, Unkeyed: 2, Delivered: 3})
+		want(b, "stats", e.Stats(), alerting.Stats{Read: 1002, Duplicates: 999, Unkeyed: 2, Delivered: 3, Settled: 1002, SettleTime: 1002 * time.Millisecond})
 		b.wantAcked(1002)
 		want(b, "stop", e.stop(), nil)
 

@@ -33,7 +33,7 @@ type delivery struct {
 
 	inLine queue.Link[delivery] // in its destination's ready list
 	loaded bool                 // it got there from the backlog
-	unsafe queue.Link[delivery] // in the held or parked list
+	unsafe queue.Link[delivery] // in the held, parked or kept list
 }
 
 func (d *delivery) giveUp(reason store.Reason, cause error) {

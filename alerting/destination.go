@@ -20,7 +20,7 @@ import (
 // Each delivery has a place and, independently, a degree of safety. Its place is
 // the ready list, a worker, or a ticket in the backlog or behind its key's head.
 // It is held, with its message unacknowledged; parked, which is held against its
-// will for want of room; or in the Store.
+// will for want of room; kept, which is held for a peer's sake; or in the Store.
 //
 // Methods expect mu to be held, except finish, wake and load, which take it.
 type destination struct {
@@ -40,7 +40,7 @@ type destination struct {
 	backlog backlog
 	chains  map[uint64]*chain
 
-	held, parked queue.List[delivery] // oldest first
+	held, parked, kept queue.List[delivery] // oldest first
 	// resident has the deliveries with a ticket that the Store could not yet give back.
 	resident      map[store.ID]*delivery
 	stored, bytes int64

@@ -88,6 +88,22 @@ func (e *Engine) Run(ctx context.Context) error {
 	if e.started.Swap(true) {
 		return errors.New("alerting: the engine has already been run")
 	}
+	return errors.Join(e.serve(ctx), closeAll("source", e.cfg.Sources), closeAll("sink", e.cfg.Sinks))
+}
+
+func (e *Engine) serve(ctx context.Context) error {
+	if e.cfg.Duty == nil {
+		return e.work(ctx)
+	}
+	for _, p := range e.posts() {
+		if err := e.listen(ctx, p); err != nil {
+			return err
+		}
+	}
+	return e.cfg.Duty.Run(ctx, e.work)
+}
+
+func (e *Engine) work(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
@@ -101,7 +117,7 @@ func (e *Engine) Run(ctx context.Context) error {
 		})
 		group.Go(func() error { return e.hold(ctx, p) })
 	}
-	return errors.Join(group.Wait(), closeAll("source", e.cfg.Sources), closeAll("sink", e.cfg.Sinks))
+	return group.Wait()
 }
 
 func closeAll[T any](kind string, drivers map[string]T) error {

@@ -34,7 +34,7 @@ func TestHealthyDeliveriesWriteNothing(t *testing.T) {
 		b.wantAcked(5000)
 		want(b, "stop", e.stop(), nil)
 		want(b, "commits", b.disk.commits.Load(), 0)
-		want(b, "stats", e.Stats(), alerting.Stats{Read: 5000, Unmatched: 500, Delivered: 6500})
+		want(b, "stats", e.Stats(), alerting.Stats{Read: 5000, Unmatched: 500, Delivered: 6500, Settled: 5000, SettleTime: 5000 * time.Millisecond})
 	})
 }
 
@@ -191,7 +191,7 @@ func TestExpiryOnArrival(t *testing.T) {
 		b.publish(`{"ts":%q}`, time.Now().Add(-59*time.Minute).Format(time.RFC3339))
 		b.publish(`{"ts":"yesterday"}`)
 		pass(moment)
-		want(b, "stats", e.Stats(), alerting.Stats{Read: 3, Expired: 1, Untimed: 1, Delivered: 2})
+		want(b, "stats", e.Stats(), alerting.Stats{Read: 3, Expired: 1, Untimed: 1, Delivered: 2, Settled: 3, SettleTime: 3 * time.Millisecond})
 		b.wantAcked(3)
 	})
 }

@@ -33,7 +33,7 @@ type intake struct {
 	ledger ledger
 
 	flushing sync.Mutex
-	acking   []source.Result // what flush has taken from the ledger
+	acking   tally // what flush has taken from the ledger
 
 	window     *gauge // deliveries that are expected to settle soon
 	windowSize int64
@@ -113,6 +113,9 @@ func (in *intake) open(ctx context.Context) error {
 	}
 	if in.traits.Interactive && (!in.gated || !s.shared) { // claims over a network are better made in batches
 		state.Direct = in.direct
+	}
+	if s.cfg.Duty != nil {
+		state.Position = s.cfg.Duty.Position(in.name, state.Position)
 	}
 	if s.named {
 		state.Instance = s.cfg.Instance

@@ -16,6 +16,32 @@ import (
 // and adds a millisecond's worth of duplicates to a crash.
 const ackLinger = time.Millisecond
 
+// A tally is results on their way to the source. It sums when the settled ones were
+// read, which gives their total time with one look at the clock.
+type tally struct {
+	results       []source.Result
+	settled, read int64 // the sum may wrap, as the difference taken from it is still right
+}
+
+func (t *tally) add(r source.Result, read int64) {
+	if t.results = append(t.results, r); r.Err == nil {
+		t.settled, t.read = t.settled+1, t.read+read
+	}
+}
+
+func (t *tally) reset() {
+	clear(t.results)
+	*t = tally{results: t.results[:0]}
+}
+
+// countSettled notes so many messages, given the sum of the times at which they were read.
+func (in *intake) countSettled(n, read int64) {
+	if in.keeper == nil {
+		in.shift.counts.settled.Add(n)
+		in.shift.counts.settleTime.Add(n*time.Now().UnixNano() - read)
+	}
+}
+
 // A ledger follows one source's messages from being read to being acknowledged.
 type ledger struct {
 	// inOrder holds a result back until those of earlier messages are known. What
@@ -26,7 +52,7 @@ type ledger struct {
 
 	mu        sync.Mutex
 	open      queue.List[receipt]
-	results   []source.Result
+	closed    tally
 	abandoned error
 }
 
@@ -59,11 +85,14 @@ func (l *ledger) close(r *receipt, cause error) {
 
 func (l *ledger) report(r *receipt) {
 	if r.link.Leave(); r.settled != nil {
+		if r.result.Err == nil {
+			r.intake.countSettled(1, r.read)
+		}
 		r.settled(r.result.Err)
 		l.bytes.add(-weight(&r.result.Message))
 		return
 	}
-	l.results = append(l.results, r.result)
+	l.closed.add(r.result, r.read)
 	l.due.raise()
 }
 
@@ -73,13 +102,13 @@ func (l *ledger) fail(r *receipt, cause error) {
 }
 
 // settle records messages that caused nothing.
-func (l *ledger) settle(results []source.Result) {
-	if len(results) == 0 {
+func (l *ledger) settle(t *tally) {
+	if t.settled == 0 {
 		return
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.results = append(l.results, results...)
+	l.closed = tally{append(l.closed.results, t.results...), l.closed.settled + t.settled, l.closed.read + t.read}
 	l.due.raise()
 }
 
@@ -115,26 +144,26 @@ func (in *intake) flush(ctx context.Context) error {
 		return errors.New("an earlier call of Ack has not returned")
 	}
 	defer in.flushing.Unlock()
-	l := &in.ledger
+	l, t := &in.ledger, &in.acking
 	l.mu.Lock()
-	if len(in.acking) == 0 {
-		in.acking, l.results = l.results, in.acking
-	} else if len(l.results) > 0 {
+	if len(t.results) == 0 {
+		*t, l.closed = l.closed, *t
+	} else if len(l.closed.results) > 0 {
 		l.due.raise() // they follow once the failed ones are through
 	}
 	l.mu.Unlock()
-	if len(in.acking) == 0 {
+	if len(t.results) == 0 {
 		return nil
 	}
-	if err := in.source.Ack(ctx, in.acking); err != nil {
+	if err := in.source.Ack(ctx, t.results); err != nil {
 		return err
 	}
 	var freed int64
-	for i := range in.acking {
-		freed += weight(&in.acking[i].Message)
+	for i := range t.results {
+		freed += weight(&t.results[i].Message)
 	}
-	clear(in.acking)
-	in.acking = in.acking[:0]
+	in.countSettled(t.settled, t.read)
+	t.reset()
 	l.bytes.add(-freed)
 	return nil
 }

@@ -17,6 +17,7 @@ type receipt struct {
 	ended atomic.Bool // the gate has been told
 
 	eventID string
+	read    int64       // Unix nanoseconds
 	settled func(error) // takes the result, if the message came directly
 	// Guarded by the ledger.
 	result source.Result

@@ -77,6 +77,11 @@ func (q *destination) persist(d *delivery) {
 	if d.unsafe.In(&q.parked) {
 		return
 	}
+	if q.staysAtSource(d) {
+		q.kept.Push(d, &d.unsafe)
+		d.leaveWindow()
+		return
+	}
 	data := d.encode()
 	if d.size == 0 {
 		if err := q.room(len(data)); err != nil {
@@ -86,6 +91,11 @@ func (q *destination) persist(d *delivery) {
 		}
 	}
 	q.write(d, data)
+}
+
+// staysAtSource reports whether d must not be stored, where a peer could not get at it.
+func (q *destination) staysAtSource(d *delivery) bool {
+	return q.shift.cfg.Duty != nil && d.size == 0 && !d.awaited()
 }
 
 // unpark stores the parked deliveries that there is now room for.

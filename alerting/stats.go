@@ -3,6 +3,7 @@ package alerting
 import (
 	"log/slog"
 	"sync/atomic"
+	"time"
 )
 
 // Stats says what an engine has done since it started.
@@ -26,6 +27,11 @@ type Stats struct {
 	// Lost counts what vanished from a source's or the Store's own server, as when
 	// a stream is trimmed. Pruned counts dead letters removed for age or room.
 	Lost, Pruned int64
+
+	// Settled counts the messages that have been acknowledged, and SettleTime is
+	// the sum of their times from being read.
+	Settled    int64
+	SettleTime time.Duration
 
 	// Store is what the Store holds, for all replicas, as of the last second or so.
 	Store Usage
@@ -75,6 +81,7 @@ type counters struct {
 	remarks                         [remarks]atomic.Int64
 	delivered, failed, stored, dead atomic.Int64
 	lost, pruned                    atomic.Int64
+	settled, settleTime             atomic.Int64
 	usage                           atomic.Pointer[Usage]
 }
 
@@ -88,6 +95,7 @@ func (e *Engine) Stats() Stats {
 		Unkeyed: count(unkeyed), Forgotten: count(forgotten), Redelivered: count(redelivered),
 		Delivered: c.delivered.Load(), Failed: c.failed.Load(), Stored: c.stored.Load(), Dead: c.dead.Load(),
 		Lost: c.lost.Load(), Pruned: c.pruned.Load(),
+		Settled: c.settled.Load(), SettleTime: time.Duration(c.settleTime.Load()),
 	}
 	if usage := c.usage.Load(); usage != nil {
 		s.Store = *usage
