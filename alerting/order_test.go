@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/sink/sinktest"
 	"github.com/tocsin/tocsin/source"
@@ -146,5 +147,17 @@ func TestDriversCanNameTheirStreamsAndOrder(t *testing.T) {
 		}
 		pass(time.Second)
 		wantAll(b, "delivered", out.Bodies(), `{"key":2,"n":1}`, `{"key":1,"n":1}`, `{"key":1,"n":2}`)
+	})
+}
+
+func TestASourceCanKeyItsMessages(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		out := sinktest.FailOnce(errDown)
+		b.start(sinks{"out": out}, to("out"))
+		for _, data := range []string{"1", "2"} {
+			b.add(source.Message{Data: []byte(data), Headers: event.Fields{{Name: source.OrderKey, Value: "row"}}})
+		}
+		pass(time.Second)
+		wantAll(b, "delivered", out.Bodies(), "1", "2")
 	})
 }

@@ -86,6 +86,7 @@ func (e *Engine) feedOf(name string) feed {
 		streams = append(streams, e.plan.streams[name])
 	}
 	f.reach = reachOf(streams...)
+	f.ordered = f.ordered || f.traits.Ordered
 	return f
 }
 

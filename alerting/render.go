@@ -12,6 +12,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/sink"
+	"github.com/tocsin/tocsin/source"
 	"github.com/tocsin/tocsin/template"
 )
 
@@ -71,6 +72,9 @@ func (r *router) renderTemplates(a *action, n *sink.Notification) (err error) {
 			body = a.resolvedBody
 		}
 		n.OrderKey = cmp.Or(n.OrderKey, n.Incident)
+	}
+	if a.orderBy == nil && n.OrderKey == "" {
+		n.OrderKey, _ = r.event.Headers.Get(source.OrderKey)
 	}
 	if n.URL, err = r.text(a.url); err != nil {
 		return fmt.Errorf("url: %w", err)

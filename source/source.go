@@ -118,7 +118,13 @@ type Traits struct {
 	Interactive bool
 	// Sole says that only one replica at a time may read the source.
 	Sole bool
+	// Ordered says that its messages have an [OrderKey] header. It implies Sole.
+	Ordered bool
 }
+
+// OrderKey is the header whose value orders a message's notifications, where neither
+// the action nor the sink has a key of its own: for a changed row, its primary key.
+const OrderKey = "Order-Key"
 
 // A Router is a source that puts its messages in streams other than its own.
 type Router interface {

@@ -89,7 +89,7 @@ func (s *Side) Run(ctx context.Context, work func(context.Context) error) error 
 	})
 	switch {
 	case ctx.Err() != nil:
-		return nil
+		return nil //nolint:nilerr // being stopped is no failure
 	case err != nil:
 		return err
 	case s.cfg.PrimaryURL == "":
