@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -31,14 +32,19 @@ func newSite(t *testing.T) *site {
 	return &site{T: t, provider: ngsitest.New(t), broker: ngsitest.New(t), address: vacantAddress(t), dir: t.TempDir()}
 }
 
-// vacantAddress is for a host, which must be known before the runner listens on it.
-func vacantAddress(tb testing.TB) string {
-	l, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		tb.Fatal(err)
+var portsTaken atomic.Int32
+
+// vacantAddress is for a host, which must be known before the runner listens on it. Its
+// port is below those that the system hands out, or another socket might get it meanwhile.
+func vacantAddress(t *testing.T) string {
+	for range 100 {
+		address := fmt.Sprint("127.0.0.1:", 20000+(os.Getpid()*101+int(portsTaken.Add(1)))%10000)
+		if l, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address); err == nil && l.Close() == nil {
+			return address
+		}
 	}
-	defer l.Close()
-	return l.Addr().String()
+	t.Fatal("found no vacant port")
+	return ""
 }
 
 // sheds is a configuration: the mean humidity of each barn's pens, as soon as it changes.
