@@ -62,6 +62,7 @@ func (b *builder) build(doc *document.Node) {
 	b.report(document.Decode(doc, &spec))
 	cfg := &b.job.Config
 	cfg.Capacity, cfg.DrainTimeout, cfg.Functions = spec.Capacity, spec.DrainTimeout, b.Functions
+	b.job.Redundancy, b.job.LogLevel = b.redundancy(spec.Redundancy), slog.Level(spec.LogLevel)
 
 	var limits, rules []*document.Node
 	for _, entry := range doc.Get("sinks").All() {

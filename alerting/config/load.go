@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"slices"
 
 	"github.com/tocsin/tocsin/alerting"
@@ -65,6 +66,10 @@ type Job struct {
 	Statements []Statement
 	// Routes are those of an engine made of Config.
 	Routes []alerting.Route
+	// Redundancy is nil unless the job is one of a pair.
+	Redundancy *Redundancy
+	// LogLevel is the least that a runner is to log.
+	LogLevel slog.Level
 
 	// streams holds the stream that each source reads at its server, by source.
 	streams map[string]string

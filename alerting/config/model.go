@@ -23,6 +23,8 @@ type (
 		Rules        []ruleSpec        `yaml:"rules"`
 		Capacity     alerting.Capacity `yaml:"capacity"`
 		DrainTimeout time.Duration     `yaml:"drain_timeout"`
+		Redundancy   *document.Node    `yaml:"redundancy"`
+		LogLevel     logLevel          `yaml:"log_level"`
 	}
 
 	streamSpec struct {
