@@ -17,7 +17,7 @@ func checkCommand(registry *config.Registry) *cobra.Command {
 	}
 	loader := newLoader(registry, cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		job, err := loader.load(files)
+		job, err := loader.loadRunnable(files)
 		if err != nil {
 			return err
 		}

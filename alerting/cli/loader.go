@@ -70,6 +70,18 @@ func (l *loader) load(files []string) (*config.Job, error) {
 	return job, nil
 }
 
+// loadRunnable also checks what matters only to a job that is to run.
+func (l *loader) loadRunnable(files []string) (*config.Job, error) {
+	job, err := l.load(files)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := pollAddress(job.Redundancy); err != nil {
+		return nil, misuse{err}
+	}
+	return job, nil
+}
+
 func printWarnings(cmd *cobra.Command, job *config.Job) {
 	for _, warning := range job.Warnings {
 		cmd.PrintErrln("warning:", warning)

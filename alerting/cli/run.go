@@ -31,6 +31,7 @@ func runCommand(registry *config.Registry) *cobra.Command {
 	shadow := cmd.Flags().Bool("shadow", false, "watch the sources without taking their events, and print what would be sent instead of sending it")
 	await := cmd.Flags().Bool("await-config", false, "start with no file, and run the Cepheus configuration that is posted or was stored")
 	multiTenant := cmd.Flags().Bool("multi-tenant", false, "run a Cepheus configuration for each Fiware-Service and Fiware-ServicePath that has posted one")
+	metrics := cmd.Flags().String("metrics", "", "`address` at which to serve /metrics, /healthz and /readyz, such as 127.0.0.1:9464")
 	cmd.MarkFlagsMutuallyExclusive("shadow", "await-config")
 	cmd.MarkFlagsMutuallyExclusive("shadow", "multi-tenant")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
@@ -39,23 +40,22 @@ func runCommand(registry *config.Registry) *cobra.Command {
 		// A second signal has its usual effect, unless it is a supervisor's echo of the first.
 		context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 
-		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 		serves := *await || *multiTenant
-		if serves && len(files) == 0 {
-			job, err := registry.LoadStore(loader.options(nil))
-			if err != nil {
-				return misuse{err}
-			}
-			return run(ctx, job, loader.opts.DataDir, log, loader.serviceStarter(*multiTenant))
-		}
-		job, err := loader.load(files)
-		switch {
-		case err != nil:
+		job, err := loadToRun(loader, files, serves)
+		if err != nil {
 			return err
-		case job.IsServed() && !*shadow:
-			return run(ctx, job, loader.opts.DataDir, log, loader.serviceStarter(*multiTenant))
-		case serves:
-			return misuse{errors.New("--await-config and --multi-tenant take one Cepheus file, or none")}
+		}
+		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: job.LogLevel}))
+		slog.SetLogLoggerLevel(job.LogLevel) // for the drivers' client libraries
+		r := &runner{dataDir: loader.opts.DataDir, log: log}
+		stopMonitor, err := r.monitor.serve(ctx, registry, *metrics, log)
+		if err != nil {
+			return err
+		}
+		defer stopMonitor()
+
+		if serves || job.IsServed() && !*shadow {
+			return r.run(ctx, job, r.serviceStarter(loader, *multiTenant))
 		}
 		for _, warning := range job.Warnings {
 			log.Warn(warning)
@@ -63,22 +63,47 @@ func runCommand(registry *config.Registry) *cobra.Command {
 		if len(job.Config.Rules) == 0 {
 			// Exiting would only have a supervisor start the runner again.
 			log.Warn("no rule is switched on: idle until stopped")
+			r.monitor.started.Store(true)
 			<-ctx.Done()
 			log.Info("stopped")
 			return nil
 		}
 		if *shadow {
-			return runShadow(ctx, job, cmd.OutOrStdout(), log)
+			return r.runShadow(ctx, job, cmd.OutOrStdout())
 		}
-		return run(ctx, job, loader.opts.DataDir, log, startEngine)
+		return r.run(ctx, job, r.startEngine)
 	}
 	return cmd
 }
 
-// A starter checks and logs what is about to work on the desk's store, and returns that work.
-type starter func(d *desk, instance string, log *slog.Logger) (work func(context.Context) error, err error)
+// loadToRun loads the files, which a runner that serves jobs to be posted can do without.
+func loadToRun(l *loader, files []string, serves bool) (*config.Job, error) {
+	if serves && len(files) == 0 {
+		job, err := l.registry.LoadStore(l.options(nil))
+		if err != nil {
+			return nil, misuse{err}
+		}
+		return job, nil
+	}
+	job, err := l.loadRunnable(files)
+	if err == nil && serves && !job.IsServed() {
+		return nil, misuse{errors.New("--await-config and --multi-tenant take one Cepheus file, or none")}
+	}
+	return job, err
+}
 
-func run(ctx context.Context, job *config.Job, dataDir string, log *slog.Logger, start starter) (err error) {
+// A runner is what every way of running a job has in common.
+type runner struct {
+	dataDir string
+	log     *slog.Logger
+	monitor monitor
+}
+
+// A starter checks and logs what is about to work on the desk's store, and returns that work.
+type starter func(d *desk, instance string) (work func(context.Context) error, err error)
+
+func (r *runner) run(ctx context.Context, job *config.Job, start starter) (err error) {
+	dataDir, log := r.dataDir, r.log
 	defer runtime.KeepAlive(ballast())
 	d := &desk{job: job, live: true}
 	if d.store, err = job.OpenStore(); err != nil {
@@ -92,7 +117,7 @@ func run(ctx context.Context, job *config.Job, dataDir string, log *slog.Logger,
 	}
 	defer release()
 
-	work, err := start(d, name, log)
+	work, err := start(d, name)
 	if err != nil {
 		return misuse{err}
 	}
@@ -102,24 +127,37 @@ func run(ctx context.Context, job *config.Job, dataDir string, log *slog.Logger,
 		defer stop()
 	}
 	d.logUse(ctx, log)
+	r.monitor.started.Store(true)
 	return work(ctx)
 }
 
-func startEngine(d *desk, instance string, log *slog.Logger) (func(context.Context) error, error) {
-	job, cfg := d.job, d.job.Config
+func (r *runner) startEngine(d *desk, instance string) (work func(context.Context) error, err error) {
+	job, cfg, log := d.job, d.job.Config, r.log
 	cfg.Store, cfg.Instance, cfg.Logger = d.store, instance, log
+	var pair *side
+	if job.Redundancy != nil {
+		if pair, err = newSide(job.Redundancy, d.store, log); err != nil {
+			return nil, err
+		}
+		cfg.Duty = pair
+	}
 	engine, err := alerting.New(cfg)
 	if err != nil {
 		return nil, err
 	}
 	log.Info("starting", "rules", len(cfg.Rules), "switched_off", job.Off, "store", job.StoreName(), "instance", instance)
 	job.Log(log)
-	return func(ctx context.Context) error {
+	work = func(ctx context.Context) error {
+		defer r.monitor.watch(engine.Stats)()
 		err := engine.Run(ctx)
 		d.logUse(context.WithoutCancel(ctx), log)
 		log.Info("stopped", "counts", engine.Stats())
 		return err
-	}, nil
+	}
+	if pair != nil {
+		work = pair.around(work)
+	}
+	return work, nil
 }
 
 // ballast spaces out garbage collections while the heap is small, when they would

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 
@@ -25,10 +24,10 @@ func (l *loader) hosting(d *desk) config.Hosting {
 }
 
 // serviceStarter starts the service of a job that is served, or is still to be posted.
-func (l *loader) serviceStarter(multiTenant bool) starter {
-	return func(d *desk, instance string, log *slog.Logger) (func(context.Context) error, error) {
-		h := l.hosting(d)
-		h.Instance, h.Logger, h.MultiTenant = instance, log, multiTenant
+func (r *runner) serviceStarter(l *loader, multiTenant bool) starter {
+	return func(d *desk, instance string) (func(context.Context) error, error) {
+		h, log := l.hosting(d), r.log
+		h.Instance, h.Logger, h.MultiTenant, h.Watch = instance, log, multiTenant, r.monitor.watch
 		var err error
 		if d.service, err = l.registry.NewService(d.job, h); err != nil {
 			return nil, err

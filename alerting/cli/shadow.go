@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"sync"
 
 	"github.com/tocsin/tocsin/alerting"
@@ -21,8 +20,8 @@ const shadowDeadBytes = 16 << 20
 
 // runShadow runs the job beside whatever really serves it. It leaves the store
 // and the data directory alone.
-func runShadow(ctx context.Context, job *config.Job, out io.Writer, log *slog.Logger) (err error) {
-	cfg := job.Config
+func (r *runner) runShadow(ctx context.Context, job *config.Job, out io.Writer) (err error) {
+	cfg, log := job.Config, r.log
 	if cfg.Sources, err = shadowsOf(job); err != nil {
 		return misuse{err}
 	}
@@ -44,6 +43,8 @@ func runShadow(ctx context.Context, job *config.Job, out io.Writer, log *slog.Lo
 		log.Info("shadowing", "source", from.Name, "from", from.Description)
 	}
 	job.LogStatements(log)
+	defer r.monitor.watch(engine.Stats)()
+	r.monitor.started.Store(true)
 	err = engine.Run(ctx)
 	log.Info("stopped", "counts", engine.Stats())
 	return err

@@ -24,6 +24,8 @@ type Registry struct {
 	Functions condition.Functions
 	// Formats are those that can be read besides the native one.
 	Formats []Format
+	// Metrics, if set, lets a runner serve metrics. It is called only if they are asked for.
+	Metrics func() Metrics
 
 	sources   drivers[source.Source]
 	sinks     drivers[sink.Sink]

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/document"
 )
@@ -28,6 +29,8 @@ type Hosting struct {
 	Store    store.Store
 	Instance string
 	Logger   *slog.Logger
+	// Watch, if set, is told of each engine, as that of [Metrics] is.
+	Watch func(stats func() alerting.Stats) (release func())
 	// MultiTenant gives each tenant a job of its own.
 	MultiTenant bool
 	// Token, if set, is what lets a caller change the jobs.

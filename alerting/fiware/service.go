@@ -18,6 +18,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/config/cepheus"
 	"github.com/tocsin/tocsin/alerting/store"
@@ -50,6 +51,9 @@ type Config struct {
 	// Instance and Logger are as in an engine's Config.
 	Instance string       `yaml:"instance"`
 	Logger   *slog.Logger `yaml:"-" validate:"-"`
+	// Watch, if set, is given each engine's Stats as it starts, and release is called
+	// when it has stopped. A Prometheus collector has such a method.
+	Watch func(stats func() alerting.Stats) (release func()) `yaml:"-" validate:"-"`
 }
 
 // A Service runs configurations. It is also an [http.Handler].
@@ -76,7 +80,7 @@ func Format() config.Format {
 	f.Serve = func(h config.Hosting) (config.Service, error) {
 		return newService(h.File, Config{
 			Store: h.Store, Address: h.Listen, MultiTenant: h.MultiTenant, Token: h.Token,
-			Key: h.Key, KeyFile: h.KeyFile, Instance: h.Instance, Logger: h.Logger,
+			Key: h.Key, KeyFile: h.KeyFile, Instance: h.Instance, Logger: h.Logger, Watch: h.Watch,
 		})
 	}
 	return f

@@ -155,6 +155,9 @@ func (s *Service) start(t *tenant, r *run) {
 	ctx, r.stop = context.WithCancel(s.life)
 	go func() {
 		defer close(r.done)
+		if s.cfg.Watch != nil {
+			defer s.cfg.Watch(r.engine.Stats)()
+		}
 		r.err = r.engine.Run(ctx)
 		t.log.Info("the engine has stopped", "counts", r.engine.Stats())
 		switch {

@@ -12,6 +12,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/config/dms"
 	"github.com/tocsin/tocsin/alerting/config/expanso"
 	"github.com/tocsin/tocsin/alerting/fiware"
+	"github.com/tocsin/tocsin/alerting/prometheus"
 	"github.com/tocsin/tocsin/alerting/store/bolt"
 	redisstore "github.com/tocsin/tocsin/alerting/store/redis"
 	"github.com/tocsin/tocsin/condition/epl"
@@ -37,6 +38,8 @@ func main() {
 
 func registry() *config.Registry {
 	r := &config.Registry{Formats: []config.Format{dms.Format(), expanso.Format(), fiware.Format()}}
+
+	r.Metrics = func() config.Metrics { return prometheus.NewExporter() }
 
 	config.AddLanguage(r, "epl", epl.New)
 
