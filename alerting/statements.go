@@ -1,13 +1,23 @@
 package alerting
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"maps"
 	"slices"
 
+	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/internal/check"
 )
+
+// ForgetStatements drops the windows, patterns and variables that statements hold in
+// a store. No engine may be running on it. Rows that they have emitted are still delivered.
+func ForgetStatements(ctx context.Context, s store.Store) error {
+	last := store.ID(bytes.Repeat([]byte{0xff}, len(store.ID{})))
+	return s.Commit(ctx, &store.Batch{Trims: []store.Trim{{Table: stateTable(statementKeeper), Through: last}}})
+}
 
 // addResults declares the streams that statements emit. One may be a source's too.
 func (p *plan) addResults(program condition.Program) {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/internal/backoff"
 	"github.com/tocsin/tocsin/internal/document"
 	"github.com/tocsin/tocsin/internal/logs"
@@ -49,7 +50,7 @@ func (s *Service) change(t *tenant, next *run) error {
 	t.revision = r.Revision
 	s.switchTo(t, next)
 	if t.log.Info("the configuration was " + string(r.Origin)); next == nil && s.life.Err() == nil {
-		if err := t.forget(s.life); err != nil {
+		if err := alerting.ForgetStatements(s.life, t.store); err != nil {
 			t.log.Warn("the statements' state stays in the store until the next configuration", "error", err)
 		}
 	}
@@ -60,7 +61,7 @@ func (s *Service) change(t *tenant, next *run) error {
 func (s *Service) save(ctx context.Context, t *tenant, r *record) error {
 	last, err := s.records.get(ctx, t.name)
 	if err == nil && last.Origin == deleted && t.running() == nil {
-		err = t.forget(ctx)
+		err = alerting.ForgetStatements(ctx, t.store)
 	}
 	if err != nil {
 		return err

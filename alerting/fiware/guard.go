@@ -1,27 +1,20 @@
 package fiware
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 
+	"github.com/tocsin/tocsin/internal/bearer"
 	"github.com/tocsin/tocsin/internal/httpserve"
 )
 
 // A guard stands before the configuration API, which can send data anywhere.
 type guard struct {
-	token *[sha256.Size]byte // hashed, so that comparing does not give away its length
+	token *bearer.Token
 }
 
-func newGuard(token string) guard {
-	if token == "" {
-		return guard{}
-	}
-	return guard{new(sha256.Sum256([]byte(strings.TrimSpace(token))))}
-}
+func newGuard(token string) guard { return guard{bearer.New(token)} }
 
 func (g guard) String() string {
 	if g.token == nil {
@@ -38,7 +31,7 @@ func (g guard) admit(r *httpserve.Request) *httpserve.Reply {
 	case g.token == nil && !isLocal(r):
 		return new(failure(http.StatusForbidden, "Forbidden",
 			"the configuration API answers only direct calls from and to a loopback address, unless TOCSIN_ADMIN_TOKEN is set"))
-	case g.token != nil && !g.hasToken(r):
+	case g.token != nil && !g.token.In(r.Header("Authorization")) && !g.token.Is(r.Header("X-Auth-Token")):
 		return new(failure(http.StatusUnauthorized, "Unauthorized", "the token is missing or wrong").With("WWW-Authenticate", "Bearer"))
 	}
 	return nil
@@ -49,13 +42,4 @@ func (g guard) admit(r *httpserve.Request) *httpserve.Reply {
 func isLocal(r *httpserve.Request) bool {
 	return r.Peer.IsLoopback() && httpserve.IsLoopback((&url.URL{Host: r.Host}).Hostname()) &&
 		!slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Real-Ip", "Via"}, func(name string) bool { return r.Header(name) != "" })
-}
-
-func (g guard) hasToken(r *httpserve.Request) bool {
-	scheme, token, _ := strings.Cut(r.Header("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		token = r.Header("X-Auth-Token")
-	}
-	got := sha256.Sum256([]byte(strings.TrimSpace(token)))
-	return subtle.ConstantTimeCompare(got[:], g.token[:]) == 1
 }

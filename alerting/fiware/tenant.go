@@ -177,12 +177,6 @@ func (s *Service) start(t *tenant, r *run) {
 	}
 }
 
-// forget drops what the statements hold. No engine may be running.
-func (t *tenant) forget(ctx context.Context) error {
-	last := store.ID(bytes.Repeat([]byte{0xff}, len(store.ID{})))
-	return t.store.Commit(ctx, &store.Batch{Trims: []store.Trim{{Table: "state " + alerting.StatementsRule, Through: last}}})
-}
-
 // all returns the tenants in the order of their names.
 func (s *Service) all() []*tenant {
 	s.mu.RLock()

@@ -2,11 +2,12 @@ package redundancy
 
 import (
 	"context"
-	"crypto/subtle"
 	"encoding/json"
 	"net/http"
 	"net/netip"
 	"time"
+
+	"github.com/tocsin/tocsin/internal/bearer"
 )
 
 // runPrimary works unless the secondary does. On starting it waits for a poll,
@@ -71,8 +72,8 @@ func (s *Side) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Side) admits(r *http.Request) bool {
-	if s.cfg.Token != "" {
-		return subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.cfg.Token)) == 1
+	if token := bearer.New(s.cfg.Token); token != nil {
+		return token.In(r.Header.Get("Authorization"))
 	}
 	caller, err := netip.ParseAddrPort(r.RemoteAddr)
 	return err == nil && caller.Addr().Unmap().IsLoopback() && r.Header.Get("Origin") == ""

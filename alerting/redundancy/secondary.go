@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -74,7 +75,7 @@ func (s *Side) poll(ctx context.Context) error {
 		return withoutURL(err)
 	}
 	if request.Header.Set("Content-Type", "application/json"); s.cfg.Token != "" {
-		request.Header.Set("Authorization", "Bearer "+s.cfg.Token)
+		request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(s.cfg.Token))
 	}
 	reply, err := s.cfg.Client.Do(request)
 	if err != nil {
