@@ -89,7 +89,7 @@ func (t *topic) id(entry uint64) proto {
 
 // Publish adds a message's Key, Properties and Payload to a topic, as a producer would.
 func (b *Broker) Publish(topic string, m Message) {
-	metadata := proto{}.withText(1, "pulsartest").withNumber(2, 0).withNumber(3, uint64(time.Now().UnixMilli())) //nolint:gosec // it is after 1970
+	metadata := proto{}.withText(1, "pulsartest").withNumber(2, 0).withNumber(3, uint64(time.Now().UnixMilli()))
 	for name, value := range m.Properties {
 		metadata = metadata.withBytes(4, proto{}.withText(1, name).withText(2, value))
 	}

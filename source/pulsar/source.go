@@ -190,6 +190,8 @@ func (s *Source) Ack(ctx context.Context, done []source.Result) error {
 	}
 
 	// The client's calls take no context, and wait for as long as it is reconnecting.
+	ctx, cancel := context.WithTimeout(ctx, s.endpoint.Timeout)
+	defer cancel()
 	confirmed := make(chan error, 1)
 	go func() { confirmed <- report(consumer, settled, unsettled) }()
 	select {
@@ -198,7 +200,7 @@ func (s *Source) Ack(ctx context.Context, done []source.Result) error {
 			return s.endpoint.Describe(err)
 		}
 	case <-ctx.Done():
-		return s.endpoint.Describe(ctx.Err())
+		return s.endpoint.Describe(fmt.Errorf("acknowledging: %w", ctx.Err()))
 	}
 
 	s.mu.Lock()
