@@ -200,6 +200,57 @@ func TestEventsAreRefusedWhileStateIsFull(t *testing.T) {
 	r.send(11, "A", "a", 1)
 }
 
+func TestAFullPatternStillEndsItsWaits(t *testing.T) {
+	for pattern, want := range map[string][]string{
+		"every a=A -> B(k = a.k)":                                 {`{"k":"0"}`},
+		"every a=A -> [1] B(k = a.k)":                             {`{"k":"0"}`},
+		"every a=A -> (C until B(k = a.k))":                       {`{"k":"0"}`},
+		"every a=A -> (timer:interval(1 day) and not B(k = a.k))": nil,
+	} {
+		t.Run(pattern, func(t *testing.T) {
+			definition := define("insert into Out select a.k as k from pattern [" + pattern + "]")
+			definition.StateBytes = 10_000
+			r := start(t, definition)
+			var err error
+			for i := 0; err == nil && i < 1000; i++ {
+				err = r.try(1, "A", fmt.Sprint(i), i)
+			}
+			full := r.StateBytes()
+			if !errors.Is(err, cep.ErrStateFull) || full > 12_000 {
+				t.Fatalf("%d bytes are held, and the error is %v", full, err)
+			}
+			r.send(2, "B", "0", 0)
+			r.expect(want...)
+			if r.StateBytes() >= full {
+				t.Errorf("%d bytes are held, want fewer than %d", r.StateBytes(), full)
+			}
+			r.send(3, "A", "0", 0)
+		})
+	}
+}
+
+func TestAFullPatternRefusesWhatWouldPileUp(t *testing.T) {
+	for _, query := range []string{
+		"select a[0].k from pattern [a=A until B]",
+		"select a.k from pattern [every (a=A and not B) -> C]",
+		"select 1 from pattern [not (every a=A -> B(k = a.k)) and C]",
+		"select median(a.v) from pattern [every a=A]#keepall",
+	} {
+		t.Run(query, func(t *testing.T) {
+			definition := define(query)
+			definition.StateBytes = 10_000
+			r := start(t, definition)
+			var err error
+			for i := range 1000 {
+				err = r.try(1, "A", fmt.Sprint(i), i)
+			}
+			if r.StateBytes() > 12_000 || !errors.Is(err, cep.ErrStateFull) {
+				t.Errorf("%d bytes are held, and the error is %v", r.StateBytes(), err)
+			}
+		})
+	}
+}
+
 func TestALoopIsStoppedAndTheMachineCarriesOn(t *testing.T) {
 	const again = "insert into A select * from A"
 	for name, c := range map[string]struct {

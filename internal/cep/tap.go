@@ -181,5 +181,6 @@ func (t *tap) accepts() bool {
 		return false
 	}
 	row := t.project()
-	return (t.source == nil || t.source.passes(row)) && t.st.hasRoom()
+	// A pattern asks for room itself, since an event may end its waits.
+	return t.source == nil || t.source.passes(row) && t.st.hasRoom()
 }

@@ -16,6 +16,7 @@ type compiler struct {
 	// What is around the part in hand.
 	repeat *ast.Repeat
 	vetoes int
+	loops  bool
 }
 
 func (c *compiler) compile(tree ast.Pattern, leads bool) (n *node, err error) {
@@ -40,7 +41,9 @@ func (c *compiler) compile(tree ast.Pattern, leads bool) (n *node, err error) {
 		n.operator, n.instant = anyOf{}, slices.ContainsFunc(n.operands, isInstant)
 	case *ast.Absent:
 		n.operator, n.instant = new(absent), true
+		restore := c.looping(false) // a match goes no further than this
 		err = c.veto(n, tree.X, "not")
+		restore()
 	case *ast.Every:
 		err = c.every(n, tree)
 	case *ast.Repeat:
@@ -88,6 +91,13 @@ func (c *compiler) veto(n *node, tree ast.Pattern, operator string) error {
 	return c.patient(n, n.leads, tree, operator)
 }
 
+// looping says whether what is compiled next can match without end, until restore is called.
+func (c *compiler) looping(loops bool) (restore func()) {
+	outer := c.loops
+	c.loops = loops
+	return func() { c.loops = outer }
+}
+
 func (c *compiler) followedBy(n *node, tree *ast.FollowedBy) error {
 	n.operator, n.instant = followedBy{}, true
 	for i, step := range tree.Steps {
@@ -126,6 +136,7 @@ func (c *compiler) every(n *node, tree *ast.Every) (err error) {
 			return err
 		}
 	}
+	defer c.looping(true)()
 	if err := c.patient(n, true, tree.X, "every"); err != nil {
 		return err
 	}
@@ -161,9 +172,11 @@ func (c *compiler) repeats(n *node, tree *ast.Repeat) (err error) {
 	}
 	outer, before := c.repeat, len(c.tags)
 	c.repeat = tree
+	restore := c.looping(c.loops || tree.Until != nil)
 	if err := c.patient(n, true, tree.X, "a repeat"); err != nil {
 		return err
 	}
+	restore()
 	c.repeat, r.tags = outer, slices.Clone(c.tags[before:])
 	for _, t := range r.tags {
 		if !t.repeated {

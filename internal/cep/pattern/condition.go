@@ -23,7 +23,7 @@ func (c *compiler) filter(tree *ast.Filter) (*filter, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &filter{input: in, vetoes: c.vetoes, seed: maphash.MakeSeed(), buckets: make(map[uint64]*state)}
+	f := &filter{input: in, vetoes: c.vetoes, loops: c.loops, seed: maphash.MakeSeed(), buckets: make(map[uint64]*state)}
 	in.filters = append(in.filters, f)
 	scope := filterScope{c, in, tree.Tag.Name}
 	for _, condition := range ast.Conjuncts(tree.Where) {

@@ -23,6 +23,7 @@ type input struct {
 // take finds all the states that an event matches before it tells any of them,
 // so that those which it starts do not see it. The oldest is told first, but an
 // event that both continues a pattern and stops it, through not or until, stops it.
+// With no room left, the event still moves on and ends the waits that there are.
 func (in *input) take(row flow.Row) {
 	in.row, in.hits = row, in.hits[:0]
 	for _, f := range in.filters {
@@ -31,11 +32,19 @@ func (in *input) take(row flow.Row) {
 	slices.SortFunc(in.hits, func(a, b handle) int {
 		return cmp.Or(cmp.Compare(filterOf(b.state).vetoes, filterOf(a.state).vetoes), cmp.Compare(a.taken, b.taken))
 	})
+	full := false
 	for _, h := range in.hits {
-		if h.alive() {
-			filterOf(h.state).accept(h.state)
-			in.pattern.settle()
+		if !h.alive() {
+			continue
 		}
+		f := filterOf(h.state)
+		if f.loops {
+			if full = full || !in.pattern.HasRoom(); full {
+				continue
+			}
+		}
+		f.accept(h.state)
+		in.pattern.settle()
 	}
 	clear(in.hits)
 }
@@ -47,6 +56,7 @@ type filter struct {
 	input   *input
 	tag     *tag // or nil
 	lasting bool // it stays after a match
+	loops   bool // it is started again and again, so its matches can add state without end
 	vetoes  int  // how many nots and untils it is under
 
 	gate             []scalar.Expr // conditions on the event alone
