@@ -72,7 +72,13 @@ func Compile(name string, arg scalar.Expr, distinct bool, leaving Leaving) (Func
 
 func compile(name string, arg scalar.Expr, leaving Leaving) (f Func, err error) {
 	switch name {
-	case "sum", "avg", "stddev", "median":
+	case "sum":
+		if arg.Type == scalar.Dynamic {
+			arg, err = scalar.Numeric(arg)
+			return Func{Arg: arg, Result: scalar.Dynamic, New: func() State { return new(dynamicSum) }}, err
+		}
+		fallthrough
+	case "avg", "stddev", "median":
 		if arg, err = arg.Number(); err != nil {
 			return f, err
 		}

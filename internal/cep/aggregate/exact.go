@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"math"
+	"math/big"
 	"slices"
 
 	"github.com/tocsin/tocsin/event"
@@ -47,6 +48,20 @@ func (p expansion) round() float64 {
 	return sum
 }
 
+// whole returns a sum of whole numbers, if it fits.
+func (p expansion) whole() (sum int64, fits bool) {
+	near := p.round()
+	if math.Abs(near) < 0x1p53 {
+		return int64(near), true
+	}
+	var total big.Int
+	for _, part := range p {
+		n, _ := big.NewFloat(part).Int(nil)
+		total.Add(&total, n)
+	}
+	return total.Int64(), total.IsInt64()
+}
+
 func (p expansion) save(e *flow.Encoder) {
 	e.Len(len(p))
 	for _, part := range p {
@@ -90,6 +105,14 @@ func (s *exactSum) add(x float64, sign int64) {
 		s.below += sign
 	default:
 		s.huge.add(x / hugeScale * float64(sign))
+	}
+}
+
+// addInt is add for a number that a float may be too short for.
+func (s *exactSum) addInt(n, sign int64) {
+	low := n % (1 << 32)
+	if s.add(float64(low), sign); n != low {
+		s.add(float64(n-low), sign)
 	}
 }
 

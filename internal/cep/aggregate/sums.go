@@ -79,6 +79,40 @@ func (s *floatSum) Size() int            { return 16 + s.sum.size() }
 func (s *floatSum) Save(e *flow.Encoder) { e.Int(s.n); s.sum.save(e) }
 func (s *floatSum) Load(d *flow.Decoder) { s.n = d.Int(); s.sum.load(d) }
 
+// A dynamicSum is a long while its values are whole and it fits in one, and otherwise a double.
+type dynamicSum struct {
+	floatSum
+	doubles int64
+}
+
+func (s *dynamicSum) Add(_ uint64, v event.Value)    { s.change(v, 1) }
+func (s *dynamicSum) Remove(_ uint64, v event.Value) { s.change(v, -1) }
+
+func (s *dynamicSum) change(v event.Value, sign int64) {
+	if n, whole := v.Int(); whole { // not by its spelling: under distinct, 5 may leave as 5.0
+		s.sum.addInt(n, sign)
+	} else {
+		s.doubles += sign
+		s.sum.add(scalar.FloatOf(v), sign)
+	}
+	if s.n += sign; s.n <= 0 {
+		*s = dynamicSum{}
+	}
+}
+
+func (s *dynamicSum) Value() event.Value {
+	if s.n > 0 && s.doubles == 0 {
+		if sum, fits := s.sum.ordinary.whole(); fits {
+			return event.OfInt(sum)
+		}
+	}
+	return s.floatSum.Value()
+}
+
+func (s *dynamicSum) Size() int            { return s.floatSum.Size() + 8 }
+func (s *dynamicSum) Save(e *flow.Encoder) { s.floatSum.Save(e); e.Int(s.doubles) }
+func (s *dynamicSum) Load(d *flow.Decoder) { s.floatSum.Load(d); s.doubles = d.Int() }
+
 type mean struct{ floatSum }
 
 func (s *mean) Value() event.Value {

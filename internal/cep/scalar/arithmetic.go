@@ -25,8 +25,8 @@ var operators = map[ast.Op]operator{
 
 var errModuloZero = errors.New("a whole number has no remainder when divided by zero")
 
-// numeric returns x as a number, which stays dynamic if it is.
-func numeric(x Expr) (Expr, error) {
+// Numeric returns x as a number, which stays dynamic if it is.
+func Numeric(x Expr) (Expr, error) {
 	switch x.Type {
 	case Dynamic:
 		return dynamicNumber(x)
@@ -44,10 +44,10 @@ func arithmetic(op operator, x, y Expr) (_ Expr, err error) {
 		}
 		return Expr{}, x.errorf("this is a string, where a number is wanted; join text with ||, or write cast(..., double)")
 	}
-	if x, err = numeric(x); err != nil {
+	if x, err = Numeric(x); err != nil {
 		return Expr{}, err
 	}
-	if y, err = numeric(y); err != nil {
+	if y, err = Numeric(y); err != nil {
 		return Expr{}, err
 	}
 	t, _ := Common(x.Type, y.Type)
@@ -72,7 +72,7 @@ func arithmetic(op operator, x, y Expr) (_ Expr, err error) {
 
 // mapNumber returns a function whose result has the type of its argument.
 func mapNumber(x Expr, integer func(int64) int64, float func(float64) float64) (Expr, error) {
-	x, err := numeric(x)
+	x, err := Numeric(x)
 	if err != nil {
 		return Expr{}, err
 	}
