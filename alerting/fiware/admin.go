@@ -63,8 +63,10 @@ func (s *Service) post(r *httpserve.Request, name tenantName) httpserve.Reply {
 	if refusal != nil {
 		return *refusal
 	}
-	if err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), new(json.RawMessage)); err != nil {
-		return failure(http.StatusBadRequest, err.Error(), "the body is not JSON")
+	text := bytes.TrimPrefix(body, []byte("\ufeff"))
+	if wrong, is := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); is {
+		line := 1 + bytes.Count(text[:max(wrong.Offset-1, 0)], []byte("\n"))
+		return failure(http.StatusBadRequest, wrong.Error(), "the body is not JSON: see line "+strconv.Itoa(line))
 	}
 	doc, err := document.Parse("posted", body)
 	if err == nil {

@@ -73,6 +73,13 @@ func TestOnlyLoopbackMayConfigureButAnyoneMayUpdate(t *testing.T) {
 	want(t, s, "192.0.2.1:5000", http.MethodPost, "/v1/updateContext", update, http.StatusOK, `"code":"200"`)
 }
 
+func TestABodyThatIsNotJSONIsRefusedWithItsLine(t *testing.T) {
+	s := run(t, fiware.Config{Store: memory.New(), NoListener: true})
+	for body, line := range map[string]string{"": "1", "\ufeff{\r\n\"in\": [],\r\n}": "3", "{\n\"host\": \"a\nb\"}": "2"} {
+		want(t, s, local, http.MethodPost, config, body, http.StatusBadRequest, "is not JSON: see line "+line)
+	}
+}
+
 type fullStore struct {
 	store.Store
 	full atomic.Bool
