@@ -164,6 +164,7 @@ func (p *parser) ref() *ast.Ref {
 	ref := &ast.Ref{Pos: first.Pos, Path: []ast.Step{{Pos: first.Pos, Name: first.Name}}}
 	for {
 		p.checkChain(len(ref.Path))
+		p.accept("?") // it marks a property that may be missing, as any dynamic one may
 		step := p.ahead(1)
 		switch {
 		case p.at(".") && step.isName() && p.ahead(2).key != "(":
@@ -173,7 +174,6 @@ func (p *parser) ref() *ast.Ref {
 			ref.Path = append(ref.Path, ast.Step{Pos: step.Pos, IsIndex: true, Index: p.whole()})
 			p.expect("]")
 		default:
-			p.refuse("?", `a dynamic property, written with "?",`)
 			p.refuse("=>", "a lambda expression")
 			return ref
 		}

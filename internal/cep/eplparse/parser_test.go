@@ -123,7 +123,7 @@ var mistakes = [][2]string{
 	{"select * from S group by ‸rollup(a)", "group by rollup is not supported"},
 	{"select * from ‸sql:db ['x']", "a database query is not supported"},
 	{"select * from S‸[items]", "contained-event selection is not supported"},
-	{"select a‸? from S", `a dynamic property, written with "?", is not supported`},
+	{"select a from S where a = ‸?", "a substitution parameter is not supported"},
 	{"select a.where(x ‸=> x) from S", "a lambda expression is not supported"},
 	{"select a > ‸all (select b from T) from S", "a comparison with all is not supported"},
 	{"select (select a from S‸, T) from U", "a join in a subquery is not supported"},
