@@ -54,10 +54,13 @@ func describe(settings *document.Node) string {
 	if url := settings.Get("url").Value(); url != "" {
 		words = append(words, redact.Origin(url))
 	}
-	for _, key := range []string{"stream", "group"} {
+	for _, key := range []string{"stream", "group", "topic", "subscription"} {
 		if value := settings.Get(key).Value(); value != "" {
 			words = append(words, key, value)
 		}
+	}
+	for _, table := range settings.Get("tables").All() {
+		words = append(words, table.Value())
 	}
 	return strings.Join(words, " ")
 }

@@ -40,6 +40,15 @@ type Input struct {
 	variables variables
 }
 
+// Variable returns the text ${name}, or nil if that variable is unset or blank. As it
+// is filled in only when the job is built, a converted file does not hold the value.
+func (in Input) Variable(name string) *document.Node {
+	if strings.TrimSpace(in.variables.values[name]) == "" {
+		return nil
+	}
+	return document.NewText(document.Place{Origin: name}, name, "${"+name+"}")
+}
+
 // Expand returns n with each ${NAME} replaced. It is for a setting that steers the
 // translation: any other keeps its variables, so that a converted file does too.
 func (in Input) Expand(n *document.Node) (*document.Node, error) {

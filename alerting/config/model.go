@@ -112,8 +112,10 @@ type (
 		Headers      map[string]text `yaml:"headers"`
 		Body         *document.Node  `yaml:"body"`
 		ResolvedBody *document.Node  `yaml:"resolved_body"`
-		OrderBy      keyParts        `yaml:"order_by"`
-		Retry        alerting.Retry  `yaml:"retry"`
+		// Template is a name in the registry over its settings, and makes the body.
+		Template *document.Node `yaml:"template"`
+		OrderBy  keyParts       `yaml:"order_by"`
+		Retry    alerting.Retry `yaml:"retry"`
 	}
 
 	text     = document.Located[string]

@@ -15,6 +15,7 @@ import (
 	"github.com/tocsin/tocsin/internal/document"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/source"
+	"github.com/tocsin/tocsin/template"
 )
 
 // A Registry holds what files can name. The zero value is empty and ready.
@@ -30,6 +31,7 @@ type Registry struct {
 	sources   drivers[source.Source]
 	sinks     drivers[sink.Sink]
 	stores    drivers[store.Store]
+	templates drivers[template.Templater]
 	dialects  []dialect
 	storeURLs map[string]func(url, namespace string) (store.Store, error)
 }
@@ -57,6 +59,12 @@ func AddListener[C any, S source.Source](r *Registry, name string, construct fun
 // must set a URL.
 func AddSink[C any, S sink.Sink](r *Registry, name string, construct func(C) (S, error)) {
 	add(&r.sinks, name, func(cfg C) (sink.Sink, error) { return construct(cfg) })
+}
+
+// AddTemplate is [AddSource] for a template written in Go, which an action can name
+// in place of a body.
+func AddTemplate[C any, T template.Templater](r *Registry, name string, construct func(C) (T, error)) {
+	add(&r.templates, name, func(cfg C) (template.Templater, error) { return construct(cfg) })
 }
 
 // AddStore is [AddSource] for a store. If C has the key namespace, that defaults

@@ -105,6 +105,9 @@ func (b *builder) action(spec *actionSpec) alerting.Action {
 		OrderBy: b.key(keySpec{spec.Syntax, spec.OrderBy}),
 		Retry:   spec.Retry,
 	}
+	if spec.Template != nil {
+		action.Body = b.namedTemplate(spec)
+	}
 	if spec.ResolvedBody != nil {
 		action.ResolvedBody = b.body(spec, spec.ResolvedBody)
 	}
@@ -112,6 +115,23 @@ func (b *builder) action(spec *actionSpec) alerting.Action {
 		action.URL = compileTemplate(b, b.languages[spec.Syntax].urls, spec.URL)
 	}
 	return action
+}
+
+// namedTemplate takes a name alone, or over its settings. It returns nil after a mistake.
+func (b *builder) namedTemplate(spec *actionSpec) template.Templater {
+	entry := spec.Template
+	if spec.Body != nil {
+		b.report(entry.AtKey().Errorf("makes the body, so leave out either it or body"))
+	}
+	if entry.Kind == document.String {
+		entry = document.NewMap(entry.Place, entry.Key, document.NewMap(entry.Place, entry.Text))
+	}
+	d, settings, err := b.templates.pick(entry, "template")
+	if b.report(err); err != nil {
+		return nil
+	}
+	made, _ := construct(b, d, settings)
+	return made
 }
 
 // namedFields leaves out those that are null, as it would for a value from an event.
