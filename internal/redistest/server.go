@@ -21,6 +21,7 @@ import (
 
 	"github.com/tocsin/tocsin/internal/redisconn"
 	"github.com/tocsin/tocsin/internal/tlsconf"
+	"github.com/tocsin/tocsin/internal/tlsconf/tlstest"
 )
 
 const (
@@ -43,7 +44,7 @@ func Password(password string) Option { return func(s *Server) { s.password = pa
 
 // TLS makes the server speak only TLS, and ask for a client certificate.
 // [Server.Config] names the files.
-func TLS() Option { return func(s *Server) { s.tls = newCertificate(s.t, s.dir) } }
+func TLS() Option { return func(s *Server) { s.tls = tlstest.New(s.t) } }
 
 // A Server is a Redis process that ends with its test. It saves nothing unless told to.
 type Server struct {
