@@ -79,7 +79,7 @@ func (st *statement) compileJoin(sc scope, tree *ast.Select) {
 
 func newQuery(sc scope, tree *ast.Select, leaving aggregate.Leaving, starred []*source) *query {
 	st, into := sc.st, sc.st.into(tree)
-	q := &query{st: st, sources: sc.sources, distinct: tree.Distinct, limit: -1, rows: max(into.Rows, tree.Rows)}
+	q := &query{st: st, sources: sc.sources, distinct: tree.Distinct, limit: -1, rows: into.Rows}
 	q.groups = newGroups(st, leaving)
 	q.groups.read(func() { q.where = sc.condition(tree.Where) })
 	keys := q.groups.read(func() { q.groups.keys = sc.compileAll(tree.GroupBy) })

@@ -114,11 +114,12 @@ func (st *statement) refuse(at ast.Node, format string, args ...any) {
 }
 
 // into says where a query's rows go: under the statement's name, unless it inserts them.
+// Then "select rstream" counts for nothing: in Esper it concerns only listeners.
 func (st *statement) into(query *ast.Select) ast.Into {
 	if query.Into != nil {
 		return *query.Into
 	}
-	return ast.Into{Pos: query.Pos, Stream: ast.Ident{Pos: query.Pos, Name: st.Name}}
+	return ast.Into{Pos: query.Pos, Rows: query.Rows, Stream: ast.Ident{Pos: query.Pos, Name: st.Name}}
 }
 
 // input returns the stream of that name, which has dynamic fields if nothing gives it any.
