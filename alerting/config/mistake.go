@@ -28,6 +28,9 @@ func (b *builder) inProgram(n *document.Node, err error) error {
 	if b.variables.areLacking(n) {
 		return nil // that is the mistake, and has been reported
 	}
+	if escaped := n.Before; escaped != nil && escaped.Before != nil && escaped.Before.Text == n.Text {
+		n = escaped.Before // a format escaped it with Literal, so it is as the user wrote it
+	}
 	if n.Before != nil {
 		what, _, _ := strings.Cut(inner.Error(), ":")
 		offset := b.variables.writtenOffset(n.Before.Text, document.Offset(n.Text, inner.Line, inner.Column))
