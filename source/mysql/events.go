@@ -100,9 +100,8 @@ func (p *eventParser) unpack(raw []byte, each func(raw []byte) error) error {
 	if err != nil {
 		return err
 	}
-	var inner []byte
 	for {
-		inner = slices.Grow(inner[:0], replication.EventHeaderSize)[:replication.EventHeaderSize]
+		inner := make([]byte, replication.EventHeaderSize) // a table map outlives its turn
 		if _, err := io.ReadFull(events, inner); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
