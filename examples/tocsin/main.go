@@ -9,6 +9,7 @@ import (
 
 	"github.com/tocsin/tocsin/alerting/cli"
 	"github.com/tocsin/tocsin/alerting/config"
+	"github.com/tocsin/tocsin/alerting/config/canal"
 	"github.com/tocsin/tocsin/alerting/config/dms"
 	"github.com/tocsin/tocsin/alerting/config/expanso"
 	"github.com/tocsin/tocsin/alerting/fiware"
@@ -22,13 +23,17 @@ import (
 	logsink "github.com/tocsin/tocsin/sink/log"
 	ngsisink "github.com/tocsin/tocsin/sink/ngsi"
 	"github.com/tocsin/tocsin/sink/pagerduty"
+	pulsarsink "github.com/tocsin/tocsin/sink/pulsar"
 	redissink "github.com/tocsin/tocsin/sink/redis"
 	"github.com/tocsin/tocsin/sink/slack"
 	"github.com/tocsin/tocsin/sink/teams"
 	filesource "github.com/tocsin/tocsin/source/file"
+	"github.com/tocsin/tocsin/source/mysql"
 	ngsisource "github.com/tocsin/tocsin/source/ngsi"
+	pulsarsource "github.com/tocsin/tocsin/source/pulsar"
 	redissource "github.com/tocsin/tocsin/source/redis"
 	"github.com/tocsin/tocsin/source/webhook"
+	canalschema "github.com/tocsin/tocsin/template/canal"
 )
 
 func main() {
@@ -37,14 +42,17 @@ func main() {
 }
 
 func registry() *config.Registry {
-	r := &config.Registry{Formats: []config.Format{dms.Format(), expanso.Format(), fiware.Format()}}
+	r := &config.Registry{Formats: []config.Format{dms.Format(), expanso.Format(), fiware.Format(), canal.Format()}}
 
 	r.Metrics = func() config.Metrics { return prometheus.NewExporter() }
 
 	config.AddLanguage(r, "epl", epl.New)
+	config.AddTemplate(r, "canal", canalschema.New)
 
 	config.AddSource(r, "file", filesource.New)
 	config.AddSource(r, "redis", redissource.New)
+	config.AddSource(r, "mysql", mysql.New)
+	config.AddSource(r, "pulsar", pulsarsource.New)
 	listeners := new(webhook.Pool)
 	config.AddListener(r, "webhook", sharing(listeners, webhook.New, func(c *webhook.Config, p *webhook.Pool) { c.Pool = p }))
 	config.AddListener(r, "ngsi", sharing(listeners, ngsisource.New, func(c *ngsisource.Config, p *webhook.Pool) { c.Pool = p }))
@@ -59,6 +67,7 @@ func registry() *config.Registry {
 	config.AddSink(r, "log", logsink.New)
 	config.AddSink(r, "file", filesink.New)
 	config.AddSink(r, "redis", redissink.New)
+	config.AddSink(r, "pulsar", pulsarsink.New)
 
 	config.AddEmbeddedStore(r, bolt.Open)
 	config.AddStore(r, "redis", redisstore.New)
