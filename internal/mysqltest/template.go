@@ -36,7 +36,7 @@ func (s *Server) template() string {
 	}
 
 	s.must(os.MkdirAll(cache, 0o700))
-	dir, err := os.MkdirTemp(cache, "new-") //nolint:usetesting // it is renamed, so it must be on the cache's file system
+	dir, err := os.MkdirTemp(cache, "new-")
 	s.must(err)
 	defer os.RemoveAll(dir)
 	installer, args := s.program, append(s.storageArgs(dir), "--tmpdir="+s.dir)

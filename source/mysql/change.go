@@ -12,9 +12,10 @@ import (
 type op string
 
 const (
-	opInsert op = "insert"
-	opUpdate op = "update"
-	opDelete op = "delete"
+	opInsert   op = "insert"
+	opUpdate   op = "update"
+	opDelete   op = "delete"
+	opSnapshot op = "snapshot"
 )
 
 // A change is one row's, with row and before already written as JSON.

@@ -55,6 +55,12 @@ type Config struct {
 
 	// ChangedAt names the column that holds the time of a row's last change. Poll needs it.
 	ChangedAt string `yaml:"changed_at,omitempty"`
+	// Epoch is what ChangedAt counts since 1970, if it is a number: "s", "ms", "us" or "ns".
+	Epoch string `yaml:"epoch,omitempty" validate:"omitempty,oneof=s ms us ns"`
+	// Interval is the pause between polls; 1s by default.
+	Interval time.Duration `yaml:"interval,omitempty" validate:"omitempty,gte=10ms,lte=1h"`
+	// Margin is how long after its ChangedAt a row may be committed and still be found; 10s by default.
+	Margin time.Duration `yaml:"margin,omitempty" validate:"gte=0s,lte=24h"`
 }
 
 const defaultHeartbeat = 5 * time.Second
@@ -63,6 +69,9 @@ const defaultHeartbeat = 5 * time.Second
 func New(cfg Config) (*Source, error) {
 	cfg.Mode = cmp.Or(cfg.Mode, Binlog)
 	cfg.Heartbeat = cmp.Or(cfg.Heartbeat, defaultHeartbeat)
+	if cfg.Mode == Poll {
+		cfg.Interval, cfg.Margin = cmp.Or(cfg.Interval, defaultInterval), cmp.Or(cfg.Margin, defaultMargin)
+	}
 	s := &Source{cfg: cfg}
 	errs := []error{check.Struct(cfg), cfg.checkMode()}
 	var err error
@@ -91,6 +100,9 @@ func (c *Config) checkMode() error {
 	only(Binlog, "server_id", c.ServerID != 0)
 	only(Binlog, "skip_lost", c.SkipLost)
 	only(Poll, "changed_at", c.ChangedAt != "")
+	only(Poll, "epoch", c.Epoch != "")
+	only(Poll, "interval", c.Interval != 0)
+	only(Poll, "margin", c.Margin != 0)
 	if c.Mode == Poll && c.ChangedAt == "" {
 		errs = append(errs, check.Fieldf("changed_at", "is required in mode %q", Poll))
 	}

@@ -15,6 +15,10 @@ type position struct {
 	Version int `json:"version"`
 	// Log is the end of a transaction in the binary log.
 	Log logPlace `json:"log,omitzero"`
+	// Unread names the tables whose snapshot is still due.
+	Unread []string `json:"unread,omitempty"`
+	// Poll has a place for each table that has been polled.
+	Poll map[string]pollPlace `json:"poll,omitempty"`
 }
 
 // A logPlace is a set of GTIDs, or a file and an offset on a server that has no GTIDs.

@@ -8,7 +8,15 @@ import (
 // prepare checks the server, and returns the mode's feed and the position that it starts
 // from, which is saved at once. At the very first start, saved is the zero position.
 func (s *Source) prepare(ctx context.Context, log *slog.Logger, saved position) (feed, position, error) {
-	tail := &follower{source: s, log: log}
-	from, err := tail.prepare(ctx, saved)
-	return tail.run, from, err
+	if s.cfg.Mode == Poll {
+		polls := &poller{source: s}
+		from, err := polls.prepare(ctx, saved)
+		return polls.run, from, err
+	}
+	tail, first := &follower{source: s, log: log}, snapshot{source: s, log: log}
+	from, err := tail.prepare(ctx, position{Log: saved.Log, Unread: saved.Unread})
+	if err == nil && s.cfg.Snapshot && saved.Log == (logPlace{}) {
+		from, err = first.plan(ctx, from)
+	}
+	return first.before(tail.run), from, err
 }

@@ -43,6 +43,6 @@ func needlessEscape(s string) (rune, bool) {
 		return 0, false
 	}
 	unit, err := strconv.ParseUint(s[2:6], 16, 16)
-	r := rune(unit) //nolint:gosec // 16 bits
+	r := rune(unit)
 	return r, err == nil && r >= ' ' && r != '"' && r != '\\' && !utf16.IsSurrogate(r)
 }

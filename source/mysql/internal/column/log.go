@@ -1,6 +1,7 @@
 package column
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -41,7 +42,7 @@ func fromLog(q Querier, e *replication.TableMapEvent) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	collations, labelCollations := e.CollationMap(), e.EnumSetCollationMap()
+	collations, labelCollations := collationsOf(e), e.EnumSetCollationMap()
 	enums, sets := e.EnumStrValueMap(), e.SetStrValueMap()
 	t, known, charsetNames := &Table{}, charsets{}, map[uint64]string{0: "", binaryCollation: ""}
 	for i, name := range names {
@@ -64,6 +65,14 @@ func fromLog(q Querier, e *replication.TableMapEvent) (*Table, error) {
 		t.key = append(t.key, int(i)) //nolint:gosec // a column's number
 	}
 	return t, nil
+}
+
+// collationsOf counts VECTOR columns among those with a collation, as the server does and
+// the library does not. Every later column would otherwise get its neighbour's.
+func collationsOf(e *replication.TableMapEvent) map[int]uint64 {
+	counted := *e
+	counted.ColumnType = bytes.ReplaceAll(e.ColumnType, []byte{mysql.MYSQL_TYPE_VECTOR}, []byte{mysql.MYSQL_TYPE_BLOB})
+	return counted.CollationMap()
 }
 
 // loggedColumn heeds the declared kind only where the log agrees, as the table may have changed since.
