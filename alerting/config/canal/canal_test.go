@@ -110,7 +110,7 @@ func TestMistakes(t *testing.T) {
 		"STREAM_INPUT=mysql://db/Event":   "STREAM_INPUT: must be mysql:///DATABASE",
 		"STREAM_OUTPUT=persistent://x":    "STREAM_OUTPUT: ",
 		"MYSQL_DSN=canal:hunter22@tcp(db": "MYSQL_DSN: ",
-		"PULSAR_URL= ":                    "PULSAR_URL: is required",
+		"PULSAR_URL=":                     "PULSAR_URL: is required",
 		"PUBLISH_DELETES=maybe":           "PUBLISH_DELETES: must be",
 		"SEVERITY_NAMES=4=A;5=B":          "SEVERITY_NAMES: must name each level once",
 		"REDUNDANCY_POLL_PERIOD=0":        "REDUNDANCY_POLL_PERIOD: must be a whole number of seconds",
@@ -122,8 +122,8 @@ func TestMistakes(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", written, got, want)
 		}
 	}
-	_, err := load(t, nil, "configData:\n  STREAM_OUPUT: x\n  PULSAR_URL: pulsar://broker.example:6650\n")
-	for _, want := range []string{`a.yaml:2:3: configData.STREAM_OUPUT: unknown setting; did you mean "STREAM_OUTPUT"?`, "configData.MYSQL_DSN: is required"} {
+	_, err := load(t, nil, "configData:\n  STREAM_OUTPUTS: x\n  PULSAR_URL: pulsar://broker.example:6650\n")
+	for _, want := range []string{`a.yaml:2:3: configData.STREAM_OUTPUTS: unknown setting; did you mean "STREAM_OUTPUT"?`, "configData.MYSQL_DSN: is required"} {
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
