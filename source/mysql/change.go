@@ -50,6 +50,7 @@ func (w *changeWriter) message(c change) source.Message {
 	if len(c.before) > 0 {
 		b = append(append(b, `,"before":`...), c.before...)
 	}
-	w.buffer = append(b, '}')
-	return source.Message{ID: c.id, Data: bytes.Clone(w.buffer), Headers: event.Fields{{Name: source.OrderKey, Value: order}}}
+	b = append(b, '}')
+	w.buffer = b
+	return source.Message{ID: c.id, Data: bytes.Clone(b), Headers: event.Fields{{Name: source.OrderKey, Value: order}}}
 }

@@ -143,16 +143,15 @@ func (v *survey) checkTables(conn *client.Conn, tables []tableName, snapshot boo
 	return nil
 }
 
-// checkStreaming tries a statement that needs the same privilege as following the log,
-// which sees through roles as SHOW GRANTS does not. MariaDB has no such statement.
+// checkStreaming looks for REPLICATION SLAVE, whose absence would otherwise pass for a wrong
+// password. MySQL has a statement that needs just that; MariaDB can only list the grants.
 func (v *survey) checkStreaming(conn *client.Conn) error {
-	granted := true
+	var granted bool
 	if v.flavor == proto.MariaDBFlavor {
 		rows, err := queryText(conn, "SHOW GRANTS") // lists the active role's too
 		if err != nil {
 			return err
 		}
-		granted = false
 		for _, row := range rows {
 			privileges, _, global := strings.Cut(row[0], " ON *.* ")
 			granted = granted || global && (strings.Contains(privileges, "REPLICATION SLAVE,") ||

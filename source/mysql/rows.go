@@ -28,7 +28,7 @@ type loggedTable struct {
 	writer *changeWriter
 
 	description []byte // the table map that the next two came from
-	signedness  []byte
+	unsigned    unsignedColumns
 	columns     *column.Table // nil if the map has no names
 
 	// images counts its row images in the numbered transaction, which makes IDs that
@@ -61,9 +61,8 @@ func (r *logReader) mapTable(raw []byte, e *replication.TableMapEvent) error {
 		if t.columns, err = column.FromLog(conn, full); err != nil && !errors.Is(err, column.ErrNoMetadata) {
 			return err
 		}
-		t.description, t.signedness = bytes.Clone(description), full.SignednessBitmap
+		t.description, t.unsigned = bytes.Clone(description), findUnsigned(full)
 	}
-	e.SignednessBitmap = t.signedness // all of the metadata that decoding a row needs
 	return nil
 }
 
@@ -84,6 +83,9 @@ func (r *logReader) handOut(header *replication.EventHeader, e *replication.Rows
 	}
 	if kind == opUpdate {
 		step = 2 // before, then after
+	}
+	for _, row := range e.Rows {
+		t.unsigned.mend(row)
 	}
 	var fault error
 	switch {

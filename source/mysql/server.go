@@ -108,8 +108,8 @@ func errorCode(err error) uint16 {
 }
 
 // queryText runs a statement whose answer is small, and returns its rows as text.
-func queryText(conn *client.Conn, statement string, args ...any) ([][]string, error) {
-	result, err := conn.Execute(statement, args...)
+func queryText(conn *client.Conn, statement string) ([][]string, error) {
+	result, err := conn.Execute(statement)
 	if err != nil {
 		return nil, fmt.Errorf("mysql: %s: %w", statement, err)
 	}
