@@ -4,7 +4,7 @@
 // against every event, renders the actions of those that match and hands the
 // results to sinks:
 //
-//	source -> stream -> rule -> action -> sink
+//	source -> stream -> [steps or statements] -> rule -> action -> sink
 //
 // Delivery is at least once. A message is acknowledged to its source only when
 // all that it causes is delivered, durably in the Store, or dropped by a rule.
