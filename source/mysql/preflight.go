@@ -158,7 +158,7 @@ func (v *survey) checkStreaming(conn *client.Conn) error {
 				strings.HasSuffix(privileges, "REPLICATION SLAVE") || strings.Contains(privileges, "ALL PRIVILEGES"))
 		}
 	} else {
-		_, err := queryText(conn, "SHOW BINLOG EVENTS LIMIT 0")
+		_, err := queryText(conn, "SHOW BINLOG EVENTS LIMIT 1") // LIMIT 0 would list the whole file
 		if err != nil && errorCode(err) == 0 {
 			return err
 		}
