@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -104,7 +103,6 @@ type starter func(d *desk, instance string) (work func(context.Context) error, e
 
 func (r *runner) run(ctx context.Context, job *config.Job, start starter) (err error) {
 	dataDir, log := r.dataDir, r.log
-	defer runtime.KeepAlive(ballast())
 	d := &desk{job: job, live: true}
 	if d.store, err = job.OpenStore(); err != nil {
 		return fmt.Errorf("opening the store: %w", err)
@@ -158,14 +156,4 @@ func (r *runner) startEngine(d *desk, instance string) (work func(context.Contex
 		work = pair.around(work)
 	}
 	return work, nil
-}
-
-// ballast spaces out garbage collections while the heap is small, when they would
-// come dozens of times a second. Unlike a higher GOGC, it does not multiply a large
-// heap. It is never touched, so only the garbage that it allows takes up memory.
-func ballast() []byte {
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return nil
-	}
-	return make([]byte, 12<<20)
 }
