@@ -70,7 +70,8 @@ type outlet struct {
 	id       string
 	sinkName string
 	sink     sink.Sink
-	orderer  sink.Orderer // the same, if it is one
+	orderer  sink.Orderer  // the same, if it is one
+	splitter sink.Splitter // likewise
 	limits   Limits
 	anyHost  bool
 }
@@ -159,6 +160,7 @@ func (p *plan) outletFor(cfg Config, a Action) *outlet {
 		out.anyHost = !ok || !url.FixedHost()
 	}
 	out.orderer, _ = out.sink.(sink.Orderer)
+	out.splitter, _ = out.sink.(sink.Splitter)
 	var traits sink.Traits
 	if s, ok := out.sink.(sink.Describer); ok {
 		traits = s.Traits()

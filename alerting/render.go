@@ -35,6 +35,7 @@ func (r *router) restore(stored store.Delivery) *delivery {
 		d.giveUp(store.Unreadable, err)
 	} else {
 		r.render(a, d)
+		findRecipient(d)
 	}
 	return d
 }

@@ -26,14 +26,14 @@ func (r *router) replay(stored store.Delivery, to string) (verdicts []verdict) {
 	switch {
 	case to != "":
 		for _, a := range r.plan.actionsNamed(to) {
-			verdicts = append(verdicts, verdict{delivery: r.newDelivery(a, &origin)})
+			verdicts = address(verdicts, a.rule, r.newDelivery(a, &origin))
 		}
 		if len(verdicts) == 0 {
 			return giveUp(store.Orphaned, fmt.Errorf("there is no rule or action named %q to redirect it to", to))
 		}
 		return verdicts
 	case stored.Action != "":
-		return []verdict{{delivery: r.restore(stored)}}
+		return address(nil, nil, r.restore(stored))
 	case stored.Rule == "": // it was unreadable
 		return r.route(nil, &origin)
 	}

@@ -133,7 +133,7 @@ func (r *router) send(dst []verdict, rule *rule, origin *store.Delivery, expires
 		if d.Deadline = origin.Received.Add(a.giveUpIn); !expires.IsZero() && expires.Before(d.Deadline) {
 			d.Deadline = expires
 		}
-		dst = append(dst, verdict{delivery: d, rule: rule})
+		dst = address(dst, rule, d)
 	}
 	return dst
 }

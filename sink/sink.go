@@ -11,7 +11,7 @@ import (
 )
 
 // A Sink delivers notifications.
-// It may also be a [Describer], an [Orderer], a [Previewer] or an [io.Closer].
+// It may also be a [Describer], an [Orderer], a [Splitter], a [Previewer] or an [io.Closer].
 type Sink interface {
 	// Send makes one attempt and returns nil once the other side has accepted n.
 	// It is called concurrently, returns promptly once ctx is done, and does not
@@ -41,6 +41,9 @@ type Notification struct {
 	// and Resolved marks the one that ends it. Other rules leave both unset.
 	Incident string
 	Resolved bool
+
+	// Recipient is the one to deliver to, if the sink is a [Splitter].
+	Recipient string
 
 	// Method and URL override the sink's own where they are not empty.
 	Method, URL string
@@ -78,6 +81,13 @@ type Traits struct {
 type Orderer interface {
 	// OrderKey returns n's key, for an action that names none. It does no I/O.
 	OrderKey(n Notification) string
+}
+
+// A Splitter is a sink whose notifications have recipients. The engine makes a
+// delivery for each, so that one who cannot be reached costs the others nothing.
+type Splitter interface {
+	// Recipients returns at least one, and does no I/O. An error makes a dead letter.
+	Recipients(n Notification) ([]string, error)
 }
 
 // A Previewer is a sink that can show what it would send.
