@@ -7,16 +7,10 @@
 package epl
 
 import (
-	"errors"
-	"fmt"
-
-	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/internal/cep"
-	"github.com/tocsin/tocsin/internal/cep/ast"
 	"github.com/tocsin/tocsin/internal/cep/eplparse"
-	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/cep/language"
 	"github.com/tocsin/tocsin/internal/dsl"
-	"github.com/tocsin/tocsin/internal/expr"
 )
 
 // An Error is a mistake in a statement: its Line and Column, counted in
@@ -26,69 +20,27 @@ type Error = dsl.Error
 // ErrStateFull is in the error of an event that was refused because the state is past [Config.StateBytes].
 var ErrStateFull = cep.ErrStateFull
 
-// A Program is a set of statements that have been checked. It holds no state,
-// and is safe for concurrent use.
-type Program struct{ compiled *cep.Program }
+// DefaultStateBytes limits the state of a program that sets no limit.
+const DefaultStateBytes = cep.DefaultStateBytes
 
-var _ condition.Program = (*Program)(nil)
+type (
+	// Config is Statements, the Streams that are declared for them, and a limit of StateBytes.
+	Config = language.Config
+	// A Stream has a Name, and declares its Fields, the path of its own Time, or both.
+	Stream = language.Stream
+	// A Field is a property of a stream: a Name, a Type and perhaps a Path.
+	Field = language.Field
+	// A Statement is the Text of one statement of EPL, and perhaps a Name.
+	Statement = language.Statement
+	// A Program is a set of statements that have been checked. It holds no state,
+	// and is safe for concurrent use. Start and Resume give a [Run] of it.
+	Program = language.Program
+	// A Run takes events by Send and time by Advance, and returns the rows that they cause.
+	Run = language.Run
+	// A Row is the JSON Data that a statement emitted, with its Stream and the time it was At.
+	Row = language.Row
+)
 
 // New checks cfg and reports every mistake at once. One in a statement's text
 // wraps an [*Error].
-func New(cfg Config) (*Program, error) {
-	definition, mistakes := cfg.definition()
-	compiled, err := cep.Compile(definition, eplparse.Parse)
-	for _, err := range check.Split(err) {
-		mistakes = append(mistakes, cfg.locate(err))
-	}
-	if err := errors.Join(mistakes...); err != nil {
-		return nil, err
-	}
-	return &Program{compiled}, nil
-}
-
-// locate names the setting, line and column of a mistake in a statement.
-func (cfg Config) locate(err error) error {
-	wrong, ok := errors.AsType[*cep.StatementError](err)
-	if !ok {
-		return err
-	}
-	text := cfg.Statements[wrong.Index].Text
-	if text == "" {
-		return nil // reported as a missing setting
-	}
-	err = wrong.Err
-	if at, ok := errors.AsType[*ast.Error](err); ok {
-		err = dsl.Locate("statement", text, &expr.Error{Offset: min(at.Offset(), len(text)), Cause: at.Cause})
-	}
-	return &check.FieldError{Field: fmt.Sprintf("statements[%d].text", wrong.Index), Err: err}
-}
-
-// Inputs names the streams that the statements read and that events can be given to.
-func (p *Program) Inputs() []string { return p.compiled.Inputs() }
-
-// Outputs names the streams that the statements insert into. A query with no
-// "insert into" emits under its own name.
-func (p *Program) Outputs() []string { return p.compiled.Outputs() }
-
-// Fields returns the properties of a stream, be it declared or made by a
-// statement. It returns nil for a stream that is unknown, or whose fields are dynamic.
-func (p *Program) Fields(stream string) []Field {
-	var fields []Field
-	for _, f := range p.compiled.Fields(stream) {
-		fields = append(fields, Field{Name: f.Name, Type: f.Type.String(), Path: f.Path})
-	}
-	return fields
-}
-
-// Statements returns the statements in order, each with its name.
-func (p *Program) Statements() []Statement {
-	var statements []Statement
-	for _, s := range p.compiled.Statements() {
-		statements = append(statements, Statement(s))
-	}
-	return statements
-}
-
-// NewMachine returns a machine that has seen nothing. It emits each row as a
-// JSON object with every property of its stream, and allocates less than a [Run].
-func (p *Program) NewMachine() condition.Machine { return p.compiled.NewMachine() }
+func New(cfg Config) (*Program, error) { return language.Grammar{Parse: eplparse.Parse}.Compile(cfg) }

@@ -26,6 +26,8 @@ type query struct {
 	// selected, perGroup is, and a row is given for each group that changes.
 	// Otherwise one is given for each tuple.
 	grouped, perGroup bool
+	// lastOfGroup is set if, of the tuples that enter together, only each group's last gives a row.
+	lastOfGroup bool
 	// resamples is set if the properties in a group's key can differ within it.
 	resamples bool
 	// momentary is set if aggregates cover only the tuples of one update.
@@ -84,6 +86,9 @@ func (q *query) update(entered, left []item, forced bool) {
 	if len(q.arrived)+len(q.departed) == 0 && !forced {
 		return
 	}
+	if q.lastOfGroup {
+		q.arrived = lastOfEachGroup(q.arrived)
+	}
 	if q.perGroup && !q.hasKeys() {
 		q.touch(q.whole())
 	}
@@ -98,6 +103,21 @@ func (q *query) update(entered, left []item, forced bool) {
 	for _, g := range q.touched {
 		q.release(g)
 	}
+}
+
+func lastOfEachGroup(changes []change) []change {
+	last := map[*group]int{}
+	for i, c := range changes {
+		last[c.group] = i
+	}
+	kept := changes[:0]
+	for i, c := range changes {
+		if last[c.group] == i {
+			kept = append(kept, c)
+		}
+	}
+	clear(changes[len(kept):])
+	return kept
 }
 
 func (q *query) clearResults() { q.results, q.values = reuse(q.results), reuse(q.values) }

@@ -94,7 +94,8 @@ func newQuery(sc scope, tree *ast.Select, leaving aggregate.Leaving, starred []*
 		q.compileOrder(sc, tree, columns)
 	})
 	q.grouped = len(tree.GroupBy) > 0 || len(q.groups.calls) > 0
-	q.perGroup = q.grouped && (keys.relative || !shown.relative) &&
+	q.lastOfGroup = q.grouped && tree.Cadence == ast.LastOfGroup
+	q.perGroup = q.grouped && tree.Cadence == ast.ByColumns && (keys.relative || !shown.relative) &&
 		!slices.ContainsFunc(shown.reads, func(r read) bool { return !slices.Contains(keys.reads, r) })
 	if q.grouped {
 		q.groups.finish()

@@ -75,7 +75,7 @@ func (st *statement) compile() {
 	case *ast.Select:
 		st.compileSelect(tree)
 	case *ast.CreateSchema:
-		st.create(tree.Stream, st.fields(tree.Stream, tree.Fields))
+		st.createSchema(tree)
 	case *ast.CreateVariable:
 		st.createVariable(tree)
 	case *ast.CreateWindow:
@@ -142,6 +142,16 @@ func (st *statement) use(s *stream) {
 
 func (st *statement) share(users *[]*statement) {
 	*users, st.shares = append(*users, st), append(st.shares, users)
+}
+
+func (st *statement) createSchema(tree *ast.CreateSchema) {
+	fields, earlier := st.fields(tree.Stream, tree.Fields), st.net.streams[tree.Stream.Name]
+	switch {
+	case earlier == nil || !tree.Repeatable:
+		st.create(tree.Stream, fields)
+	case !slices.EqualFunc(fields, earlier.fields, func(a, b Field) bool { return a.Name == b.Name && a.Type == b.Type }):
+		st.refuse(tree.Stream, "the stream %q is already defined, with other attributes", earlier.name)
+	}
 }
 
 // create adds a stream that the statement declares.

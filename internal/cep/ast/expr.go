@@ -87,6 +87,7 @@ const (
 	Sub       Op = "-" // also negation
 	Mul       Op = "*"
 	Div       Op = "/"
+	Quotient  Op = "div" // as Div, but whole numbers give a whole number
 	Mod       Op = "%"
 	BitAnd    Op = "&"
 	BitOr     Op = "|"

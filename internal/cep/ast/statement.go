@@ -32,7 +32,18 @@ type Select struct {
 	OrderBy  []Order
 	Limit    Expr
 	Skip     Expr // the limit's offset
+	Cadence  Cadence
 }
+
+// Cadence says when a query with aggregates or groups gives rows.
+type Cadence uint8
+
+// The cadences.
+const (
+	ByColumns   Cadence = iota // for each group that changes if only keys and aggregates are selected, else as EachEvent
+	EachEvent                  // for each event
+	LastOfGroup                // for the last event of each group, among those that enter together
+)
 
 // Rows says which of a query's rows are meant.
 type Rows uint8
@@ -148,6 +159,8 @@ type CreateSchema struct {
 	Head
 	Stream Ident
 	Fields []Field
+	// Repeatable allows the stream to have been declared already, with the same fields.
+	Repeatable bool
 }
 
 // A CreateVariable declares a variable.

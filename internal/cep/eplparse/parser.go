@@ -5,18 +5,11 @@
 package eplparse
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tocsin/tocsin/internal/cep/ast"
-)
-
-// The limits of a statement.
-const (
-	maxLength = 256 << 10 // bytes
-	maxDepth  = 100       // parts within parts
-	maxChain  = 1000      // operators, methods or sources in a row
+	"github.com/tocsin/tocsin/internal/cep/syntax"
 )
 
 // Parse reads one statement. Its error is an [*ast.Error].
@@ -26,122 +19,32 @@ func Parse(text string) (ast.Statement, error) { return parse(text, (*parser).st
 func ParseExpr(text string) (ast.Expr, error) { return parse(text, (*parser).expr) }
 
 func parse[N ast.Node](text string, whole func(*parser) N) (N, error) {
-	var none N
-	if len(text) > maxLength {
-		return none, ast.Errorf(ast.Pos(0), "the statement is %d bytes long; the limit is %d", len(text), maxLength)
+	dialect := syntax.Dialect{
+		Comment: "//",
+		Symbols: strings.Fields("-> <= >= <> != || => ( ) [ ] { } , . : ; = < > + - * / % & | ^ # @ ?"),
+		Mistakes: map[string]string{
+			"==": `EPL has no "=="; write "="`,
+			"&&": `EPL has no "&&"; write "and"`,
+			"!":  `EPL has no "!"; write "not"`,
+		},
+		Escapes: true,
 	}
-	tokens, err := scan(text)
-	if err != nil {
-		return none, err
-	}
-	p := &parser{text: text, tokens: tokens}
-	var node N
-	if err := p.try(func() { node = whole(p); p.finish() }); err != nil {
-		return none, err
-	}
-	return node, nil
+	return syntax.Parse(dialect, text, func(tokens *syntax.Parser) N {
+		p := &parser{tokens}
+		node := whole(p)
+		p.finish()
+		return node
+	})
 }
 
-type parser struct {
-	text   string
-	tokens []token // the last is the end
-	next   int
-	depth  int
-}
-
-// try runs f, which leaves by a panic at the first mistake.
-func (p *parser) try(f func()) (err error) {
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case *ast.Error:
-			err = r
-		default:
-			panic(r)
-		}
-	}()
-	f()
-	return nil
-}
+type parser struct{ *syntax.Parser }
 
 func (p *parser) finish() {
-	if p.accept(";") && p.peek().kind != end {
-		failf(p.peek(), "a second statement starts here; give each one by itself")
+	if p.Accept(";") && p.Peek().Kind != syntax.End {
+		syntax.Failf(p.Peek(), "a second statement starts here; give each one by itself")
 	}
-	if p.peek().kind != end {
-		p.want("the end of the statement")
-	}
-}
-
-func failf(at ast.Node, format string, args ...any) {
-	panic(ast.Errorf(at, format, args...))
-}
-
-func unsupported(at ast.Node, what string) { failf(at, "%s is not supported", what) }
-
-// refuse fails if the words come next, since they start what is not supported.
-func (p *parser) refuse(words, what string) {
-	if p.at(words) {
-		unsupported(p.peek(), what)
-	}
-}
-
-// want fails at the next token, which is not what the grammar needs.
-func (p *parser) want(what string) {
-	t := p.peek()
-	if t.kind == end {
-		failf(t, "the statement ends too soon: want %s", what)
-	}
-	failf(t, "unexpected %.40q: want %s", p.text[t.Pos:t.end], what)
-}
-
-// nest counts a level of nesting, until the function that it returns is called.
-func (p *parser) nest() func() {
-	if p.depth++; p.depth > maxDepth {
-		failf(p.peek(), "the statement is nested more than %d deep", maxDepth)
-	}
-	return func() { p.depth-- }
-}
-
-func (p *parser) checkChain(length int) {
-	if length > maxChain {
-		failf(p.peek(), "more than %d parts in a row", maxChain)
-	}
-}
-
-func (p *parser) peek() token { return p.ahead(0) }
-
-func (p *parser) ahead(n int) token { return p.tokens[min(p.next+n, len(p.tokens)-1)] }
-
-func (p *parser) take() token {
-	t := p.peek()
-	p.next++
-	return t
-}
-
-// at reports whether keywords and symbols, given with spaces between, come next.
-func (p *parser) at(words string) bool {
-	n := 0
-	for w := range strings.SplitSeq(words, " ") {
-		if p.ahead(n).key != w {
-			return false
-		}
-		n++
-	}
-	return true
-}
-
-func (p *parser) accept(words string) bool {
-	if !p.at(words) {
-		return false
-	}
-	p.next += 1 + strings.Count(words, " ")
-	return true
-}
-
-func (p *parser) expect(words string) {
-	if !p.accept(words) {
-		p.want(fmt.Sprintf("%q", words))
+	if p.Peek().Kind != syntax.End {
+		p.Want("the end of the statement")
 	}
 }
 
@@ -164,18 +67,18 @@ func startsClause(key string) bool {
 	}, key)
 }
 
-func (p *parser) atName() bool { return p.peek().isName() && !isReserved(p.peek().key) }
+func (p *parser) atName() bool { return p.Peek().IsName() && !isReserved(p.Peek().Key) }
 
 func (p *parser) name(what string) ast.Ident {
 	if !p.atName() {
-		p.want(what)
+		p.Want(what)
 	}
-	return p.take().ident()
+	return p.Take().Ident()
 }
 
 // alias reads "as name", a bare name, or nothing.
 func (p *parser) alias() ast.Ident {
-	if p.accept("as") || p.atName() && !startsClause(p.peek().key) {
+	if p.Accept("as") || p.atName() && !startsClause(p.Peek().Key) {
 		return p.name("a name")
 	}
 	return ast.Ident{}
@@ -183,30 +86,8 @@ func (p *parser) alias() ast.Ident {
 
 // after reads an expression if the words come first.
 func (p *parser) after(words string) ast.Expr {
-	if p.accept(words) {
+	if p.Accept(words) {
 		return p.expr()
 	}
 	return nil
-}
-
-// separated reads one item or more.
-func separated[T any](p *parser, by string, item func() T) []T {
-	items := []T{item()}
-	for p.accept(by) {
-		items = append(items, item())
-	}
-	return items
-}
-
-// enclosed reads a list in brackets, which may be empty.
-func enclosed[T any](p *parser, opening, closing string, item func() T) []T {
-	p.expect(opening)
-	if p.accept(closing) {
-		return nil
-	}
-	items := separated(p, ",", item)
-	if !p.accept(closing) {
-		p.want(fmt.Sprintf(`"," or %q`, closing))
-	}
-	return items
 }

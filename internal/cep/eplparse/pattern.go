@@ -1,15 +1,18 @@
 package eplparse
 
-import "github.com/tocsin/tocsin/internal/cep/ast"
+import (
+	"github.com/tocsin/tocsin/internal/cep/ast"
+	"github.com/tocsin/tocsin/internal/cep/syntax"
+)
 
 // The functions here go from the loosest operator to the tightest.
 
 func (p *parser) pattern() ast.Pattern {
-	defer p.nest()()
+	defer p.Nest()()
 	pattern := p.joined("->", p.anyOf, func(pos ast.Pos, steps []ast.Pattern) ast.Pattern {
 		return &ast.FollowedBy{Pos: pos, Steps: steps}
 	})
-	p.refuse("- [", "a followed-by with a limit")
+	p.Refuse("- [", "a followed-by with a limit")
 	return pattern
 }
 
@@ -27,12 +30,12 @@ func (p *parser) allOf() ast.Pattern {
 
 func (p *parser) joined(op string, part func() ast.Pattern, join func(ast.Pos, []ast.Pattern) ast.Pattern) ast.Pattern {
 	first := part()
-	if !p.at(op) {
+	if !p.At(op) {
 		return first
 	}
-	pos := p.take().Pos
-	rest := separated(p, op, part)
-	p.checkChain(len(rest))
+	pos := p.Take().Pos
+	rest := syntax.Separated(p.Parser, op, part)
+	p.CheckChain(len(rest))
 	return join(pos, append([]ast.Pattern{first}, rest...))
 }
 
@@ -40,12 +43,12 @@ func (p *parser) until() ast.Pattern {
 	repeat := p.bounds()
 	x := p.qualified()
 	if repeat == nil {
-		if !p.at("until") {
+		if !p.At("until") {
 			return x
 		}
-		repeat = &ast.Repeat{Pos: p.peek().Pos}
+		repeat = &ast.Repeat{Pos: p.Peek().Pos}
 	}
-	if repeat.X = x; p.accept("until") {
+	if repeat.X = x; p.Accept("until") {
 		repeat.Until = p.qualified()
 	}
 	return repeat
@@ -53,40 +56,40 @@ func (p *parser) until() ast.Pattern {
 
 // bounds reads "[n]", "[min:max]" with either end left out, or nothing.
 func (p *parser) bounds() *ast.Repeat {
-	if !p.at("[") {
+	if !p.At("[") {
 		return nil
 	}
-	repeat := &ast.Repeat{Pos: p.take().Pos}
-	if !p.at(":") {
+	repeat := &ast.Repeat{Pos: p.Take().Pos}
+	if !p.At(":") {
 		repeat.Min = p.expr()
 	}
-	if !p.accept(":") {
+	if !p.Accept(":") {
 		repeat.Max = repeat.Min
-	} else if repeat.Min == nil || !p.at("]") {
+	} else if repeat.Min == nil || !p.At("]") {
 		repeat.Max = p.expr()
 	}
-	p.expect("]")
+	p.Expect("]")
 	return repeat
 }
 
 func (p *parser) qualified() ast.Pattern {
-	pos := p.peek().Pos
+	pos := p.Peek().Pos
 	switch {
-	case p.accept("every - distinct"):
-		every := &ast.Every{Pos: pos, Distinct: enclosed(p, "(", ")", p.argument)}
+	case p.Accept("every - distinct"):
+		every := &ast.Every{Pos: pos, Distinct: syntax.Enclosed(p.Parser, "(", ")", p.argument)}
 		if last := len(every.Distinct) - 1; last >= 0 {
 			if period, ok := every.Distinct[last].(*ast.Period); ok {
 				every.Distinct, every.Expiry = every.Distinct[:last], period
 			}
 		}
 		if len(every.Distinct) == 0 {
-			failf(pos, "every-distinct needs a value to tell events apart by")
+			syntax.Failf(pos, "every-distinct needs a value to tell events apart by")
 		}
 		every.X = p.repeated()
 		return every
-	case p.accept("every"):
+	case p.Accept("every"):
 		return &ast.Every{Pos: pos, X: p.repeated()}
-	case p.accept("not"):
+	case p.Accept("not"):
 		return &ast.Absent{Pos: pos, X: p.repeated()}
 	}
 	return p.guarded()
@@ -103,105 +106,105 @@ func (p *parser) repeated() ast.Pattern {
 
 func (p *parser) guarded() ast.Pattern {
 	x := p.atom()
-	pos := p.peek().Pos
+	pos := p.Peek().Pos
 	switch {
-	case p.accept("while"):
+	case p.Accept("while"):
 		return &ast.While{Pos: pos, X: x, Holds: p.parenthesized()}
-	case !p.accept("where"):
+	case !p.Accept("where"):
 		return x
-	case p.accept("timer : within ("):
+	case p.Accept("timer : within ("):
 		within := &ast.Within{Pos: pos, X: x, Limit: p.argument()}
-		p.expect(")")
+		p.Expect(")")
 		return within
-	case p.accept("timer : withinmax ("):
+	case p.Accept("timer : withinmax ("):
 		within := &ast.Within{Pos: pos, X: x, Limit: p.argument()}
-		p.expect(",")
+		p.Expect(",")
 		within.Max = p.expr()
-		p.expect(")")
+		p.Expect(")")
 		return within
 	}
 	p.refuseQualifiedName("guard")
-	p.want("timer:within or timer:withinmax")
+	p.Want("timer:within or timer:withinmax")
 	return nil
 }
 
 func (p *parser) atom() ast.Pattern {
-	pos := p.peek().Pos
+	pos := p.Peek().Pos
 	switch {
-	case p.accept("("):
+	case p.Accept("("):
 		x := p.pattern()
-		p.expect(")")
+		p.Expect(")")
 		return x
-	case p.accept("timer : interval ("):
+	case p.Accept("timer : interval ("):
 		interval := &ast.Interval{Pos: pos, After: p.argument()}
-		p.expect(")")
+		p.Expect(")")
 		return interval
-	case p.accept("timer : at ("):
+	case p.Accept("timer : at ("):
 		return p.timerAt(pos)
-	case p.at("timer : within"):
-		failf(pos, `timer:within goes after "where"; to wait, write timer:interval`)
-	case p.at("every"), p.at("not"):
-		failf(pos, "put this %q and what follows it in parentheses", p.peek().key)
+	case p.At("timer : within"):
+		syntax.Failf(pos, `timer:within goes after "where"; to wait, write timer:interval`)
+	case p.At("every"), p.At("not"):
+		syntax.Failf(pos, "put this %q and what follows it in parentheses", p.Peek().Key)
 	}
 	p.refuseQualifiedName("observer")
 	filter := &ast.Filter{Pos: pos}
-	if p.ahead(1).key == "=" {
+	if p.Ahead(1).Key == "=" {
 		filter.Tag = p.name("a tag")
-		p.take()
+		p.Take()
 	}
 	filter.Stream, filter.Where = p.name("the name of a stream"), p.filter()
-	p.refuse("@ consume", "@consume")
+	p.Refuse("@ consume", "@consume")
 	return filter
 }
 
 func (p *parser) refuseQualifiedName(what string) {
-	if p.atName() && p.ahead(1).key == ":" {
-		failf(p.peek(), "the %s %.30s:%.30s is not supported", what, p.peek().text, p.ahead(2).text)
+	if p.atName() && p.Ahead(1).Key == ":" {
+		syntax.Failf(p.Peek(), "the %s %.30s:%.30s is not supported", what, p.Peek().Text, p.Ahead(2).Text)
 	}
 }
 
 func (p *parser) timerAt(pos ast.Pos) ast.Pattern {
 	at := &ast.At{Pos: pos}
-	for more := true; more; more = p.accept(",") {
-		if p.peek().kind == quoted {
-			at.Zone = p.take().ident()
+	for more := true; more; more = p.Accept(",") {
+		if p.Peek().Kind == syntax.Quoted {
+			at.Zone = p.Take().Ident()
 			break
 		}
-		field := ast.CronField{Pos: p.peek().Pos}
-		if p.accept("[") {
-			field.Ranges = separated(p, ",", p.cronRange)
-			p.expect("]")
+		field := ast.CronField{Pos: p.Peek().Pos}
+		if p.Accept("[") {
+			field.Ranges = syntax.Separated(p.Parser, ",", p.cronRange)
+			p.Expect("]")
 		} else {
 			field.Ranges = []ast.CronRange{p.cronRange()}
 		}
 		at.Fields = append(at.Fields, field)
 	}
-	p.expect(")")
+	p.Expect(")")
 	if n := len(at.Fields); n != 5 && n != 6 {
-		failf(pos, "timer:at takes minutes, hours, days of the month, months and days of the week, then perhaps seconds and a time zone")
+		syntax.Failf(pos, "timer:at takes minutes, hours, days of the month, months and days of the week, then perhaps seconds and a time zone")
 	}
 	return at
 }
 
 func (p *parser) cronRange() ast.CronRange {
-	r := ast.CronRange{Pos: p.peek().Pos, Step: 1}
-	p.refuse("lastweekday", "lastweekday")
+	r := ast.CronRange{Pos: p.Peek().Pos, Step: 1}
+	p.Refuse("lastweekday", "lastweekday")
 	switch {
-	case p.accept("* /"):
-		if r.Any, r.Step = true, p.whole(); r.Step == 0 {
-			failf(r, "a step must be at least 1")
+	case p.Accept("* /"):
+		if r.Any, r.Step = true, p.Whole(); r.Step == 0 {
+			syntax.Failf(r, "a step must be at least 1")
 		}
-	case p.accept("*"):
+	case p.Accept("*"):
 		r.Any = true
-	case p.accept("last"):
+	case p.Accept("last"):
 		r.Last = true
 	default:
-		r.From = p.whole()
-		if r.To = r.From; p.accept(":") {
-			r.To = p.whole()
+		r.From = p.Whole()
+		if r.To = r.From; p.Accept(":") {
+			r.To = p.Whole()
 		}
-		p.refuse("last", "the last such day of a month")
-		p.refuse("weekday", "the nearest weekday")
+		p.Refuse("last", "the last such day of a month")
+		p.Refuse("weekday", "the nearest weekday")
 	}
 	return r
 }

@@ -1,81 +1,84 @@
 package eplparse
 
-import "github.com/tocsin/tocsin/internal/cep/ast"
+import (
+	"github.com/tocsin/tocsin/internal/cep/ast"
+	"github.com/tocsin/tocsin/internal/cep/syntax"
+)
 
 // query reads a whole select statement.
 func (p *parser) query(head ast.Head) *ast.Select {
 	s := &ast.Select{Head: head, Into: p.into()}
-	p.expect("select")
+	p.Expect("select")
 	p.selectList(s)
 	p.from()
 	s.From = p.sources()
-	if p.at("match_recognize") {
+	if p.At("match_recognize") {
 		s.Match = p.matchRecognize()
 	}
 	p.conditions(s)
-	if p.at("output") {
+	if p.At("output") {
 		s.Output = p.output()
 	}
 	p.ordering(s)
-	p.refuse("for", "grouped or discrete delivery")
+	p.Refuse("for", "grouped or discrete delivery")
 	return s
 }
 
 func (p *parser) subquery() *ast.Select {
-	defer p.nest()()
-	s := &ast.Select{Head: ast.Head{Pos: p.ahead(1).Pos}}
-	p.expect("( select")
+	defer p.Nest()()
+	s := &ast.Select{Head: ast.Head{Pos: p.Ahead(1).Pos}}
+	p.Expect("( select")
 	p.selectList(s)
 	p.from()
 	s.From = []*ast.Source{p.source()}
-	next := p.peek()
+	next := p.Peek()
 	if _, joins := p.joinKind(); joins {
-		unsupported(next, "a join in a subquery")
+		syntax.Unsupported(next, "a join in a subquery")
 	}
 	p.conditions(s)
-	p.expect(")")
+	p.Expect(")")
 	return s
 }
 
 func (p *parser) from() {
-	if !p.accept("from") {
-		p.want(`"," or "from"`)
+	if !p.Accept("from") {
+		p.Want(`"," or "from"`)
 	}
 }
 
 func (p *parser) into() *ast.Into {
-	if !p.at("insert") {
+	if !p.At("insert") {
 		return nil
 	}
-	into := &ast.Into{Pos: p.take().Pos, Rows: p.rows()}
-	p.expect("into")
+	into := &ast.Into{Pos: p.Take().Pos, Rows: p.rows()}
+	p.Expect("into")
 	into.Stream, into.Columns = p.name("the name of a stream"), p.columnNames()
 	return into
 }
 
 func (p *parser) columnNames() []ast.Ident {
-	if !p.at("(") {
+	if !p.At("(") {
 		return nil
 	}
-	return enclosed(p, "(", ")", func() ast.Ident { return p.name("the name of a column") })
+	return syntax.Enclosed(p.Parser, "(", ")", func() ast.Ident { return p.name("the name of a column") })
 }
 
 func (p *parser) rows() ast.Rows {
 	switch {
-	case p.accept("rstream"):
+	case p.Accept("rstream"):
 		return ast.RStream
-	case p.accept("irstream"):
+	case p.Accept("irstream"):
 		return ast.IRStream
-	case !p.at("istream ( )"):
-		p.accept("istream")
+	case !p.At("istream ( )"):
+		p.Accept("istream")
 	}
 	return ast.IStream
 }
 
 func (p *parser) selectList(s *ast.Select) {
 	s.Rows = p.rows()
-	s.Distinct = p.accept("distinct")
-	s.Columns = separated(p, ",", p.column)
+	s.Distinct = p.Accept("distinct")
+	s.Columns = syntax.Separated(p.Parser, ",", p.column)
 }
 
 func (p *parser) column() ast.Column {
@@ -85,19 +88,19 @@ func (p *parser) column() ast.Column {
 }
 
 func (p *parser) unnamedColumn() ast.Column {
-	start := p.peek().Pos
+	start := p.Peek().Pos
 	x := p.starOrExpr()
-	return ast.Column{Pos: start, Expr: x, Text: p.text[start:p.tokens[p.next-1].end]}
+	return ast.Column{Pos: start, Expr: x, Text: p.Since(start)}
 }
 
 func (p *parser) conditions(s *ast.Select) {
 	s.Where = p.after("where")
-	if p.accept("group") {
-		p.expect("by")
-		s.GroupBy = separated(p, ",", func() ast.Expr {
-			p.refuse("rollup (", "group by rollup")
-			p.refuse("cube (", "group by cube")
-			p.refuse("grouping sets", "group by grouping sets")
+	if p.Accept("group") {
+		p.Expect("by")
+		s.GroupBy = syntax.Separated(p.Parser, ",", func() ast.Expr {
+			p.Refuse("rollup (", "group by rollup")
+			p.Refuse("cube (", "group by cube")
+			p.Refuse("grouping sets", "group by grouping sets")
 			return p.expr()
 		})
 	}
@@ -105,46 +108,46 @@ func (p *parser) conditions(s *ast.Select) {
 }
 
 func (p *parser) ordering(s *ast.Select) {
-	if p.accept("order") {
-		p.expect("by")
-		s.OrderBy = separated(p, ",", func() ast.Order {
-			return ast.Order{Expr: p.expr(), Descending: !p.accept("asc") && p.accept("desc")}
+	if p.Accept("order") {
+		p.Expect("by")
+		s.OrderBy = syntax.Separated(p.Parser, ",", func() ast.Order {
+			return ast.Order{Expr: p.expr(), Descending: !p.Accept("asc") && p.Accept("desc")}
 		})
 	}
-	if !p.accept("limit") {
+	if !p.Accept("limit") {
 		return
 	}
 	s.Limit = p.count()
-	if p.accept(",") {
+	if p.Accept(",") {
 		s.Skip, s.Limit = s.Limit, p.count()
-	} else if p.accept("offset") {
+	} else if p.Accept("offset") {
 		s.Skip = p.count()
 	}
 }
 
 func (p *parser) output() *ast.Output {
-	out := &ast.Output{Pos: p.take().Pos}
-	after := p.accept("after")
+	out := &ast.Output{Pos: p.Take().Pos}
+	after := p.Accept("after")
 	if after {
 		out.After, out.AfterEvents = p.rate()
 	}
 	switch {
-	case p.accept("all"):
+	case p.Accept("all"):
 		out.Kind = ast.OutputAll
-	case p.accept("first"):
+	case p.Accept("first"):
 		out.Kind = ast.OutputFirst
-	case p.accept("last"):
+	case p.Accept("last"):
 		out.Kind = ast.OutputLast
-	case p.accept("snapshot"):
+	case p.Accept("snapshot"):
 		out.Kind = ast.OutputSnapshot
 	}
-	p.refuse("at", "output at")
-	p.refuse("when", "output when")
-	if p.at("every") || !after || out.Kind != ast.OutputDefault {
-		p.expect("every")
+	p.Refuse("at", "output at")
+	p.Refuse("when", "output when")
+	if p.At("every") || !after || out.Kind != ast.OutputDefault {
+		p.Expect("every")
 		out.Every, out.EveryEvents = p.rate()
 	}
-	p.refuse("and when", "output when terminated")
+	p.Refuse("and when", "output when terminated")
 	return out
 }
 
@@ -154,8 +157,8 @@ func (p *parser) rate() (*ast.Period, ast.Expr) {
 		return p.period(), nil
 	}
 	n := p.count()
-	if !p.accept("events") && !p.accept("event") {
-		p.want(`"events" or a unit of time, such as "sec"`)
+	if !p.Accept("events") && !p.Accept("event") {
+		p.Want(`"events" or a unit of time, such as "sec"`)
 	}
 	return nil, n
 }

@@ -12,18 +12,22 @@ import (
 type operator struct {
 	integers func(a, b int64) int64
 	floats   func(a, b float64) float64
-	divides  bool
+	byZero   error // of whole numbers, if it divides
 }
 
 var operators = map[ast.Op]operator{
-	ast.Add: {integers: func(a, b int64) int64 { return a + b }, floats: func(a, b float64) float64 { return a + b }},
-	ast.Sub: {integers: func(a, b int64) int64 { return a - b }, floats: func(a, b float64) float64 { return a - b }},
-	ast.Mul: {integers: func(a, b int64) int64 { return a * b }, floats: func(a, b float64) float64 { return a * b }},
-	ast.Mod: {integers: func(a, b int64) int64 { return a % b }, floats: math.Mod, divides: true},
-	ast.Div: {floats: func(a, b float64) float64 { return a / b }},
+	ast.Add:      {integers: func(a, b int64) int64 { return a + b }, floats: func(a, b float64) float64 { return a + b }},
+	ast.Sub:      {integers: func(a, b int64) int64 { return a - b }, floats: func(a, b float64) float64 { return a - b }},
+	ast.Mul:      {integers: func(a, b int64) int64 { return a * b }, floats: func(a, b float64) float64 { return a * b }},
+	ast.Mod:      {integers: func(a, b int64) int64 { return a % b }, floats: math.Mod, byZero: errModuloZero},
+	ast.Quotient: {integers: func(a, b int64) int64 { return a / b }, floats: func(a, b float64) float64 { return a / b }, byZero: errDivideZero},
+	ast.Div:      {floats: func(a, b float64) float64 { return a / b }},
 }
 
-var errModuloZero = errors.New("a whole number has no remainder when divided by zero")
+var (
+	errModuloZero = errors.New("a whole number has no remainder when divided by zero")
+	errDivideZero = errors.New("a whole number cannot be divided by zero")
+)
 
 // Numeric returns x as a number, which stays dynamic if it is.
 func Numeric(x Expr) (Expr, error) {
@@ -62,8 +66,8 @@ func arithmetic(op operator, x, y Expr) (_ Expr, err error) {
 		switch {
 		case !t.IsInteger():
 			return ofFloat(t, op.floats(FloatOf(a), FloatOf(b))), nil
-		case op.divides && IntOf(b) == 0:
-			return event.Value{}, errModuloZero
+		case op.byZero != nil && IntOf(b) == 0:
+			return event.Value{}, op.byZero
 		default:
 			return ofInt(t, op.integers(IntOf(a), IntOf(b))), nil
 		}

@@ -1,4 +1,4 @@
-package epl
+package language
 
 import (
 	"cmp"
@@ -10,9 +10,6 @@ import (
 	"github.com/tocsin/tocsin/internal/check"
 )
 
-// DefaultStateBytes limits the state of a program that sets no limit.
-const DefaultStateBytes = cep.DefaultStateBytes
-
 // Config is a set of statements and what is known of their streams.
 type Config struct {
 	// Streams are the declared streams. Any other that a statement reads has
@@ -20,7 +17,7 @@ type Config struct {
 	Streams []Stream `yaml:"streams,omitempty" validate:"dive"`
 	// Statements can read what others among them make, and take each event in this order.
 	Statements []Statement `yaml:"statements,omitempty" validate:"dive"`
-	// StateBytes limits what the statements hold between them. The default is [DefaultStateBytes].
+	// StateBytes limits what the statements hold between them. The default is [cep.DefaultStateBytes].
 	StateBytes int64 `yaml:"state_bytes,omitempty" validate:"gte=0"`
 }
 
@@ -42,18 +39,18 @@ type Field struct {
 	Path string `yaml:"path,omitempty"`
 }
 
-// A Statement is one statement of EPL.
+// A Statement is text in the language.
 type Statement struct {
-	// Name defaults to that of a @Name annotation, or else "statement-N", counting from 1.
+	// Name defaults to that of an annotation, or else "statement-N", counting from 1.
 	Name string `yaml:"name,omitempty"`
 	Text string `yaml:"text,omitempty" validate:"required"`
 }
 
-// definition returns what can be compiled of cfg in spite of its mistakes, so
-// that those in the statements are found too.
+// definition returns the streams of cfg in spite of their mistakes, so that
+// those in the statements are found too.
 func (cfg Config) definition() (cep.Definition, []error) {
 	mistakes := []error{check.Struct(cfg)}
-	definition := cep.Definition{StateBytes: cmp.Or(max(cfg.StateBytes, 0), DefaultStateBytes)}
+	definition := cep.Definition{StateBytes: cmp.Or(max(cfg.StateBytes, 0), cep.DefaultStateBytes)}
 	declared := make(names)
 	for i, s := range cfg.Streams {
 		setting := fmt.Sprintf("streams[%d]", i)
@@ -64,9 +61,6 @@ func (cfg Config) definition() (cep.Definition, []error) {
 			continue
 		}
 		definition.Streams = append(definition.Streams, stream)
-	}
-	for _, s := range cfg.Statements {
-		definition.Statements = append(definition.Statements, cep.Statement(s))
 	}
 	return definition, mistakes
 }

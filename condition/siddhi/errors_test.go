@@ -1,0 +1,86 @@
+package siddhi_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/tocsin/tocsin/condition/siddhi"
+)
+
+// refusals gives the cause for each text, in which ^ marks the place.
+func refusals() map[string]string {
+	return map[string]string{
+		"^define table T (k string)":                                                "define table is not supported",
+		"^partition with (k of A) begin from A insert into O":                       "a partition is not supported",
+		"from a = A^, b = B select a.k insert into O":                               "a sequence is not supported",
+		"from a = A ^and b = B select a.k insert into O":                            `"and" in a pattern is not supported`,
+		"from a = A^<2:5> -> b = B select b.k insert into O":                        "a count in a pattern is not supported",
+		"from A#window.^unique(k) insert into O":                                    "the window unique is not supported",
+		"from A#^log('x') insert into O":                                            "the stream function log is not supported",
+		"from A select ^str:concat(k, k) as s insert into O":                        "the function str:concat is not supported",
+		"from A[k ^in T] insert into O":                                             "looking in a table is not supported",
+		"from A ^delete T on k == T.k":                                              "deleting from a table is not supported",
+		"@^async from A insert into O":                                              "the annotation @async is not supported",
+		"from A output ^snapshot every 1 sec insert into O":                         "output snapshot is not supported",
+		"from A#window.time(1 ^month) insert into O":                                "a period in months or years is not supported",
+		"from A[n ^= 1] insert into O":                                              `a single "=" does not compare; write "=="`,
+		"from A[n > 1 ^&& n < 3] insert into O":                                     `Siddhi has no "&&"; write "and"`,
+		"from A select n + 1 ^insert into O":                                        `unexpected "insert": want "as" and a name for the value`,
+		"from A insert into O ^from B insert into O":                                `unexpected "from": want ";"`,
+		"from A select k^":                                                          `the statement ends too soon: want "insert"`,
+		"from A select count(^zzz) as c insert into O":                              `A has no property "zzz"`,
+		"define stream ^A (k long)":                                                 `the stream "A" is already defined, with other attributes`,
+		"from A join ^B select A.k insert into O":                                   "this join can never match: one side needs a window, and must not be unidirectional",
+		"from A[" + strings.Repeat("(", 100) + "^(":                                 "the statement is nested more than 100 deep",
+		"from A[1" + strings.Repeat("+1", 1000) + "^+1":                             "more than 1000 parts in a row",
+		"from A#window.lengthBatch(2) select sum(n) as s ^insert all events into O": "an aggregate of the expired events of a batch is not supported",
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for marked, cause := range refusals() {
+		_, err := compile(streams + strings.Replace(marked, "^", "", 1))
+		got, ok := errors.AsType[*siddhi.Error](err)
+		if column := strings.Index(marked, "^") + 1; !ok || got.Line != 2 || got.Column != column || got.Cause != cause {
+			t.Errorf("%.80s:\n got %v\nwant 2:%d: %s", marked, err, column, cause)
+		}
+	}
+}
+
+func TestEveryWrongQueryIsReported(t *testing.T) {
+	_, err := compile("define table T (k string);\nfrom A[n = 1] insert into O")
+	for _, want := range []string{"statements[0].text", "1:1: define table", `2:10: a single "="`} {
+		if !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%v\nlacks %s", err, want)
+		}
+	}
+}
+
+func TestSizes(t *testing.T) {
+	for cause, text := range map[string]string{
+		"there is no query or definition here": "-- nothing\n;",
+		"the limit is 262144":                  strings.Repeat("from A insert into O;", 20_000),
+		"having is over 262144 bytes long":     "from A select n" + strings.Repeat("+n", 500) + " as m having m" + strings.Repeat("+m", 500),
+	} {
+		if _, err := compile(text); !strings.Contains(fmt.Sprint(err), cause) {
+			t.Errorf("got %.200v, want %s", err, cause)
+		}
+	}
+}
+
+func FuzzNew(f *testing.F) {
+	for _, form := range forms() {
+		f.Add(form.query)
+	}
+	for marked := range refusals() {
+		f.Add(strings.Replace(marked, "^", "", 1))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		_, err := compile(streams + text)
+		if _, located := errors.AsType[*siddhi.Error](err); err != nil && !located {
+			t.Errorf("an error has no place: %v", err)
+		}
+	})
+}
