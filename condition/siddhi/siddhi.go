@@ -17,7 +17,7 @@ import (
 type (
 	// Config is the plans, as Statements, any Streams that they do not define, and a limit of StateBytes.
 	Config = language.Config
-	// A Statement's Text is definitions and queries, with semicolons between.
+	// A Statement has a Text of definitions and queries, with semicolons between.
 	// If there are several, its Name is numbered for each: "plan-1", "plan-2".
 	Statement = language.Statement
 	// A Stream does what "define stream" does, and can also give events their own Time.
