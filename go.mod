@@ -26,7 +26,10 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/apache/cassandra-gocql-driver/v2 v2.1.2 // indirect
+require (
+	github.com/apache/cassandra-gocql-driver/v2 v2.1.2 // indirect
+	github.com/wneessen/go-mail v0.8.1 // indirect
+)
 
 require (
 	filippo.io/edwards25519 v1.2.0 // indirect
