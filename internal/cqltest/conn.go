@@ -59,7 +59,7 @@ func (c *conn) serve() {
 
 func (c *conn) reply(stream []byte, op byte, answer body, err error) {
 	if errors.Is(err, ErrDropped) {
-		c.Close()
+		_ = c.Close()
 		return
 	}
 	if err != nil {
@@ -69,7 +69,7 @@ func (c *conn) reply(stream []byte, op byte, answer body, err error) {
 	}
 	frame := append(make(body, 0, headerSize+len(answer)), 0x84, 0, stream[0], stream[1], op)
 	if _, err := c.Write(append(frame.int(len(answer)), answer...)); err != nil {
-		c.Close()
+		_ = c.Close()
 	}
 }
 

@@ -55,6 +55,10 @@ func (n *Node) execute(s *statement, p *params) (body, error) {
 		return body{}.int(kindKeyspace).string(s.keyspace), nil
 	case "CREATE":
 		return void(), n.schema.define(s)
+	case "DROP":
+		return void(), n.drop(s)
+	case "ALTER":
+		return void(), n.alter(s)
 	case "BATCH":
 		for _, part := range s.batch {
 			part.change(p, p.number(s.time, p.time))

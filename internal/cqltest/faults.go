@@ -56,7 +56,7 @@ func (n *Node) DropConnections() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for c := range n.conns {
-		c.Close()
+		_ = c.Close()
 	}
 }
 
@@ -64,7 +64,7 @@ func (n *Node) DropConnections() {
 func (n *Node) Stop() {
 	n.mu.Lock()
 	if n.listener != nil {
-		n.listener.Close()
+		_ = n.listener.Close()
 		n.listener = nil
 	}
 	n.mu.Unlock()

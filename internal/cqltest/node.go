@@ -104,7 +104,7 @@ func (n *Node) listen(addr string) *net.TCPAddr {
 func (n *Node) serve(from net.Listener, socket net.Conn) {
 	n.mu.Lock()
 	if n.listener != from {
-		socket.Close() // accepted just as the node stopped
+		_ = socket.Close() // accepted just as the node stopped
 	}
 	n.conns[socket] = struct{}{}
 	n.mu.Unlock()

@@ -60,6 +60,16 @@ func TestStatements(t *testing.T) {
 		{`SELECT * FROM t WHERE d = 1`, "ALLOW FILTERING"},
 		{`SELECT * FROM nowhere`, "unconfigured table nowhere"},
 		{`DELETE FROM t USING TIMESTAMP 1 WHERE k = 'a' AND c = 0 IF EXISTS`, "custom timestamp"},
+		{`ALTER TABLE t ADD a int`, "[]"},
+		{`INSERT INTO t (k, c, a) VALUES ('a', -3, 5)`, "[]"},
+		{`SELECT c, d FROM t WHERE k = 'a' LIMIT 2`, "[map[c:-3 d:-1.5] map[c:0 d:0]]"},
+		{`SELECT a, d FROM t LIMIT 1`, "[map[a:5 d:-1.5]]"},
+		{`DROP TABLE t`, "[]"},
+		{`SELECT * FROM t`, "unconfigured table t"},
+		{`SELECT COUNT(*) FROM system_schema.columns WHERE keyspace_name = 'ks'`, "[map[count:0]]"},
+		{`DROP KEYSPACE ks`, "[]"},
+		{`DROP KEYSPACE IF EXISTS ks`, "[]"},
+		{`SELECT * FROM t`, "does not exist"},
 	} {
 		rows, err := s.Query(step.cql).NoSkipMetadata().Iter().SliceMap()
 		got := fmt.Sprint(rows)

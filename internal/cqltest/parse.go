@@ -38,6 +38,7 @@ type statement struct {
 	ifExists, ifNew  bool
 	time, ttl, limit term
 	batch            []*statement
+	added            Column
 }
 
 func (s *statement) conditional() bool { return s.ifExists || s.ifNew || len(s.conditions) > 0 }
@@ -88,6 +89,10 @@ func (p *parser) parseStatement() *statement {
 		p.checkKeyspace(s.keyspace)
 	case "CREATE":
 		p.parseCreate()
+	case "DROP":
+		p.parseDrop()
+	case "ALTER":
+		p.parseAlter()
 	default:
 		p.unexpected(s.verb, "a statement")
 	}
