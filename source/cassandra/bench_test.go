@@ -10,6 +10,7 @@ import (
 
 	"github.com/tocsin/tocsin/source"
 	"github.com/tocsin/tocsin/source/cassandra"
+	"github.com/tocsin/tocsin/source/sourcetest"
 )
 
 const drainRows = 100_000
@@ -66,10 +67,9 @@ func drainBare(b *testing.B, tb *table) time.Duration {
 	return took
 }
 
-// drain reads on one goroutine and acknowledges on another, as the engine does. The
-// growth of the heap that it reports includes the double's tombstones.
+// drain reads on one goroutine and acknowledges on another, as the engine does.
 func drain(b *testing.B, tb *table) time.Duration {
-	src, before := tb.open(), liveHeap()
+	src := tb.open()
 	start := time.Now()
 	group, ctx := errgroup.WithContext(b.Context())
 	batches := make(chan []source.Result, 1)
@@ -91,7 +91,10 @@ func drain(b *testing.B, tb *table) time.Duration {
 	close(batches)
 	must(b, group.Wait())
 	took := time.Since(start)
-	b.ReportMetric(liveHeap()-before, "heap-growth-MB")
+	// Maps never shrink, so what opening again frees shows the most that the source held.
+	held := liveHeap()
+	must(b, src.Open(b.Context(), sourcetest.NewState(b)))
+	b.ReportMetric(held-liveHeap(), "held-MB")
 	tb.wantEmpty()
 	return took
 }
@@ -99,6 +102,7 @@ func drain(b *testing.B, tb *table) time.Duration {
 func liveHeap() float64 {
 	var stats runtime.MemStats
 	runtime.GC()
+	runtime.GC() // empties the pools
 	runtime.ReadMemStats(&stats)
 	return float64(stats.HeapAlloc) / 1e6
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	gocql "github.com/apache/cassandra-gocql-driver/v2"
@@ -48,6 +49,41 @@ func TestSourceOutlivesItsHost(t *testing.T) {
 	ack(t, src, append(before, after...), nil)
 	if got := textOf(after[0].Data); got != "after" || node.Count(tb.name) != 0 {
 		t.Errorf("read %q, and left %d rows", got, node.Count(tb.name))
+	}
+}
+
+// Three rows in pages of two take five statements, and the poller gets through only some.
+func TestPollerCutOffAtAnyStatementLosesNoRow(t *testing.T) {
+	tb, node := faultyTable(t, cassandra.Columns)
+	tb.cfg.PageSize = 2
+	for allowed := range int32(5) {
+		for i := range 3 {
+			tb.say(fmt.Sprint(i), fmt.Sprint(i))
+		}
+		var statements atomic.Int32
+		node.Before(func(cqltest.Statement) error {
+			if statements.Add(1) > allowed {
+				return cqltest.ErrDropped
+			}
+			return nil
+		})
+		doomed, settled, m := tb.open(), map[string]bool{}, make([]source.Message, 1)
+		for err := error(nil); err == nil; {
+			if _, err = doomed.Read(t.Context(), m); err == nil {
+				settled[textOf(m[0].Data)] = true
+				err = doomed.Ack(t.Context(), results(m, nil))
+			}
+		}
+		node.Before(nil)
+		heir := tb.open()
+		rest := read(t, heir, node.Count(tb.name))
+		for _, m := range rest {
+			settled[textOf(m.Data)] = true
+		}
+		if ack(t, heir, rest, nil); len(settled) != 3 {
+			t.Errorf("cut off after %d statements, only %v were delivered", allowed, settled)
+		}
+		tb.wantEmpty()
 	}
 }
 
