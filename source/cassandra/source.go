@@ -120,16 +120,22 @@ func (s *Source) Ack(ctx context.Context, done []source.Result) error {
 		return nil
 	}
 	return s.use(ctx, "delete from", func(session *gocql.Session) error {
+		// One queue, not a share for each, so that a slow delete holds up no other.
+		queue := make(chan *removal, len(due))
+		for i := range due {
+			queue <- &due[i]
+		}
+		close(queue)
 		var group errgroup.Group
-		for share := range slices.Chunk(due, (len(due)+deleters-1)/deleters) {
-			group.Go(func() error { return s.delete(ctx, session, share) })
+		for range min(len(due), deleters) {
+			group.Go(func() error { return s.delete(ctx, session, queue) })
 		}
 		return group.Wait()
 	})
 }
 
-func (s *Source) delete(ctx context.Context, session *gocql.Session, due []removal) error {
-	for _, r := range due {
+func (s *Source) delete(ctx context.Context, session *gocql.Session, queue <-chan *removal) error {
+	for r := range queue {
 		if err := session.Query(r.statement, bind([]any{r.timestamp}, r.key)...).ExecContext(ctx); err != nil {
 			return err
 		}
