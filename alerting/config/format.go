@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,6 +18,9 @@ type Format struct {
 	Name string
 	// Keys are top-level keys, any of which marks a file as of this format.
 	Keys []string
+	// Extension, such as ".xml", marks the files that are not YAML or JSON, for ReadFile to read.
+	Extension string
+	ReadFile  func(path string) (*document.Node, error)
 	// Translate is given all of a job's files in this format at once. When the job
 	// has no file at all it is given none, and may make one out of variables.
 	// It returns as much as it can even with an error, so that later checks run too.
@@ -92,7 +96,7 @@ func (r *Registry) read(opts Options, environment variables, converting bool) (j
 	)
 	files := slices.Clone(opts.Documents)
 	for _, path := range opts.Files {
-		file, err := document.ReadFile(path)
+		file, err := r.readFile(path)
 		files, errs = append(files, file), append(errs, err)
 	}
 	for _, file := range files {
@@ -136,6 +140,15 @@ func (r *Registry) read(opts Options, environment variables, converting bool) (j
 	}
 	job.Native = m.job
 	return job, err
+}
+
+func (r *Registry) readFile(path string) (*document.Node, error) {
+	for _, f := range r.Formats {
+		if f.Extension != "" && strings.EqualFold(filepath.Ext(path), f.Extension) {
+			return f.ReadFile(path)
+		}
+	}
+	return document.ReadFile(path)
 }
 
 func hasAny(file *document.Node, keys []string) bool {

@@ -17,7 +17,7 @@ func (b *builder) findStreams(entries *document.Node) {
 	for _, entry := range entries.All() {
 		into := entry.Get("into").Value()
 		b.job.into[entry.Key] = []string{cmp.Or(into, entry.Key)}
-		d, settings, _ := b.sources.pick(entry, "source", "into")
+		d, settings, _ := b.sources.pick(entry, "source", "into", "prefix")
 		if into != "" || !d.routes {
 			continue
 		}
@@ -27,7 +27,7 @@ func (b *builder) findStreams(entries *document.Node) {
 			b.job.into[entry.Key] = typesIn(settings)
 			continue
 		}
-		b.job.into[entry.Key] = made.(source.Router).Streams()
+		b.job.into[entry.Key] = withPrefix(entry.Get("prefix").Value(), made.(source.Router).Streams())
 		if c, ok := made.(io.Closer); ok {
 			b.report(c.Close())
 		}
@@ -57,7 +57,7 @@ func (b *builder) addSources(entries *document.Node, wanted demand) {
 		if !named {
 			b.warn(fmt.Sprintf("%s: no rule reads the source %q, so it is not opened", entry.Position(), name))
 		}
-		d, settings, err := b.sources.pick(entry, "source", "into")
+		d, settings, err := b.sources.pick(entry, "source", "into", "prefix")
 		mayListen = mayListen || d.listens || err != nil
 		if b.report(err); err != nil || named && !read {
 			continue
@@ -71,10 +71,14 @@ func (b *builder) addSources(entries *document.Node, wanted demand) {
 			b.job.streams[name] = settings.Get("stream").Value()
 			b.job.Reads = append(b.job.Reads, Endpoint{Name: name, Description: describe(settings)})
 		}
-		var into string
+		var into, prefix string
+		b.report(document.Decode(entry.Get("prefix"), &prefix))
 		b.report(document.Decode(entry.Get("into"), &into))
+		if prefix != "" && (into != "" || !d.routes) {
+			b.report(entry.Get("prefix").Errorf("is for a source that fills several streams, and has no into"))
+		}
 		if made, ok := construct(b, d, settings); ok {
-			b.job.Config.Sources[name] = divert(made, into)
+			b.job.Config.Sources[name] = addPrefix(divert(made, into), prefix)
 		}
 	}
 	switch {
@@ -99,15 +103,16 @@ func divert(s source.Source, stream string) source.Source {
 	if stream == "" {
 		return s
 	}
+	d := diverted{s, func(string) string { return stream }}
 	if _, ok := s.(source.Shadower); ok {
-		return divertedShadower{diverted{s, stream}}
+		return divertedShadower{d}
 	}
-	return diverted{s, stream}
+	return d
 }
 
 type diverted struct {
 	source.Source
-	stream string
+	rename func(stream string) string
 }
 
 // Unwrap returns the driver itself.
@@ -116,7 +121,7 @@ func (d diverted) Unwrap() source.Source { return d.Source }
 func (d diverted) Read(ctx context.Context, dst []source.Message) (int, error) {
 	n, err := d.Source.Read(ctx, dst)
 	for i := range dst[:n] {
-		dst[i].Stream = d.stream
+		dst[i].Stream = d.rename(dst[i].Stream)
 	}
 	return n, err
 }
@@ -124,7 +129,7 @@ func (d diverted) Read(ctx context.Context, dst []source.Message) (int, error) {
 func (d diverted) Open(ctx context.Context, state source.State) error {
 	if direct := state.Direct; direct != nil {
 		state.Direct = func(m source.Message, settled func(error)) bool {
-			m.Stream = d.stream
+			m.Stream = d.rename(m.Stream)
 			return direct(m, settled)
 		}
 	}
@@ -158,5 +163,5 @@ func (d diverted) Close() error {
 type divertedShadower struct{ diverted }
 
 func (d divertedShadower) Shadow() source.Source {
-	return diverted{d.Source.(source.Shadower).Shadow(), d.stream}
+	return diverted{d.Source.(source.Shadower).Shadow(), d.rename}
 }

@@ -34,6 +34,9 @@ type Config struct {
 	Timeout time.Duration `yaml:"timeout,omitempty"`
 	// Token, if set, must come with each request as "Authorization: Bearer TOKEN".
 	Token string `yaml:"token,omitempty"`
+	// Username and Password, if set, must come with each request by basic authentication.
+	Username string `yaml:"username,omitempty" validate:"required_with=Password,excluded_with=Token"`
+	Password string `yaml:"password,omitempty" validate:"required_with=Username"`
 	// Secrets, if set, are Standard Webhooks secrets, each whsec_ and then base64.
 	// One of them must have signed each request.
 	Secrets []string `yaml:"secrets,omitempty"`
@@ -65,6 +68,9 @@ func (c *Config) check() error {
 	if token := strings.TrimSpace(c.Token); c.Token != "" && (token == "" || !httpguts.ValidHeaderFieldValue(token)) {
 		errs = append(errs, check.Fieldf("token", "must be one line of text that is not blank"))
 	}
+	if strings.Contains(c.Username, ":") {
+		errs = append(errs, check.Fieldf("username", "cannot hold a colon"))
+	}
 	for i, name := range c.Headers {
 		if field := fmt.Sprintf("headers[%d]", i); !httpguts.ValidHeaderFieldName(name) {
 			errs = append(errs, check.Fieldf(field, "is not the name of a header"))
@@ -78,7 +84,7 @@ func (c *Config) check() error {
 func (c *Config) server() httpserve.Config {
 	cfg := httpserve.Config{
 		Path: c.Path, MaxBytes: c.MaxBytes, Timeout: c.Timeout, TLS: c.TLS, Pool: c.Pool,
-		Authenticates: c.Token != "" || len(c.Secrets) > 0,
+		Authenticates: c.Token != "" || c.Username != "" || len(c.Secrets) > 0,
 	}
 	if !c.NoListener {
 		cfg.Address = cmp.Or(c.Address, defaultAddress)

@@ -32,6 +32,9 @@ func (s *Source) handle(r *httpserve.Request) httpserve.Reply {
 	}
 	var one [1]source.Message
 	messages, err := split(one[:0], body)
+	if err == nil && s.route != nil {
+		err = s.route(messages)
+	}
 	if errors.Is(err, errTooMany) {
 		return httpserve.Text(http.StatusRequestEntityTooLarge, err.Error())
 	} else if err != nil {

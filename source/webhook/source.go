@@ -27,7 +27,8 @@ type Source struct {
 	guard   guard
 	methods []string
 	headers []string
-	repeats singleflight.Group // requests under way, by requestID
+	route   func([]source.Message) error // nil unless this is a Router's
+	repeats singleflight.Group           // requests under way, by requestID
 }
 
 // New returns a Source. It does not listen until the engine runs.
@@ -35,7 +36,7 @@ func New(cfg Config) (*Source, error) {
 	s := &Source{push: source.NewPush(), methods: cfg.methods(), headers: slices.Clone(cfg.Headers)}
 	var serverErr, guardErr error
 	s.server, serverErr = httpserve.New(cfg.server(), s.handle)
-	s.guard, guardErr = newGuard(cfg.Token, cfg.Secrets)
+	s.guard, guardErr = newGuard(&cfg)
 	if err := errors.Join(cfg.check(), serverErr, guardErr); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,57 @@
+package webhook
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/source"
+)
+
+// RouterConfig is a [Config] and the streams that events may choose from.
+type RouterConfig struct {
+	Webhook Config `yaml:",inline" validate:"-"`
+	// By is the path at which each event names its stream.
+	By      string   `yaml:"by,omitempty" validate:"required"`
+	Streams []string `yaml:"streams,omitempty" validate:"min=1,dive,required"`
+}
+
+// A Router is a [Source] whose events each name their stream. A request with an
+// event that names none of them is refused whole, with 400.
+type Router struct {
+	*Source
+	by      event.Path
+	streams []string
+}
+
+// NewRouter returns a Router. It does not listen until the engine runs.
+func NewRouter(cfg RouterConfig) (*Router, error) {
+	s, sourceErr := New(cfg.Webhook)
+	by, pathErr := event.ParsePath(cfg.By)
+	if err := errors.Join(check.Struct(cfg), sourceErr, check.Under("by", pathErr)); err != nil {
+		return nil, err
+	}
+	r := &Router{Source: s, by: by, streams: slices.Clone(cfg.Streams)}
+	s.route = r.assign
+	return r, nil
+}
+
+// Streams implements [source.Router].
+func (r *Router) Streams() []string { return slices.Clone(r.streams) }
+
+func (r *Router) assign(messages []source.Message) error {
+	var e event.Event
+	for i := range messages {
+		if err := e.Reset(messages[i].Data); err != nil {
+			return err
+		}
+		chosen := slices.Index(r.streams, e.Get(r.by).Text())
+		if chosen < 0 {
+			return fmt.Errorf("event %d: %s is missing, or names no stream that takes events", i+1, r.by)
+		}
+		messages[i].Stream = r.streams[chosen]
+	}
+	return nil
+}
