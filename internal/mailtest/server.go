@@ -56,6 +56,7 @@ type Server struct {
 	args, env []string
 	api       string
 	client    http.Client
+	process   *os.Process
 }
 
 // Start returns once a new server answers.
@@ -111,6 +112,7 @@ func (s *Server) launch(program string) (log string, listens bool) {
 	cmd.Env = append([]string{"TMPDIR=" + dir}, s.env...) // an inherited MP_ variable could turn on a relay
 	dieWithParent(cmd)
 	s.must(cmd.Start())
+	s.process = cmd.Process
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
@@ -129,7 +131,7 @@ func (s *Server) launch(program string) (log string, listens bool) {
 			return listens
 		}
 	})
-	text, _ := os.ReadFile(logFile) //nolint:gosec // in the test's own directory
+	text, _ := os.ReadFile(logFile)
 	return string(text), listens
 }
 

@@ -51,6 +51,7 @@ type Config struct {
 	// The default is the rule's name.
 	Subject string `yaml:"subject,omitempty"`
 	// ContentType is how a configuration file's bodies are to be escaped and sent.
+	// The default is text/plain.
 	ContentType string `yaml:"content_type,omitempty" validate:"omitempty,oneof=text/plain text/html"`
 
 	// Timeout limits one attempt, connecting included. The default is 30 seconds.
@@ -74,6 +75,7 @@ func (c Config) withDefaults() Config {
 	}
 	usualPorts := map[Security]int{StartTLS: submissionPort, ImplicitTLS: implicitTLSPort, NoTLS: relayPort}
 	c.Port = cmp.Or(c.Port, usualPorts[c.Security])
+	c.ContentType = cmp.Or(c.ContentType, "text/plain")
 	c.Timeout = cmp.Or(c.Timeout, 30*time.Second)
 	c.Concurrency = cmp.Or(c.Concurrency, 2)
 	return c
