@@ -28,7 +28,7 @@ require (
 
 require (
 	github.com/apache/cassandra-gocql-driver/v2 v2.1.2
-	github.com/wneessen/go-mail v0.8.1 // indirect
+	github.com/wneessen/go-mail v0.8.1
 )
 
 require (

@@ -36,17 +36,17 @@ type Config struct {
 	// Hosts are the nodes to contact first, as "host" or "host:port".
 	Hosts []string `yaml:"hosts,omitempty" validate:"required,min=1,dive,required"`
 	// Port is for the hosts that name none, and for the nodes that they reveal.
-	Port int `yaml:"port,omitempty" validate:"gte=1,lte=65535"`
+	Port int `yaml:"port,omitempty" validate:"omitempty,gte=1,lte=65535"`
 	// Keyspace is BAM_UTIL_KS by default.
 	Keyspace string `yaml:"keyspace,omitempty"`
 	// Table is bam_notification_messages by default.
 	Table string `yaml:"table,omitempty"`
 	// Period is the pause between one scan of the table and the next; 5s by default.
-	Period time.Duration `yaml:"period,omitempty" validate:"gte=10ms,lte=24h"`
+	Period time.Duration `yaml:"period,omitempty" validate:"omitempty,gte=10ms,lte=24h"`
 	// Layout is by default told from the table's columns.
 	Layout Layout `yaml:"layout,omitempty" validate:"omitempty,oneof=columns cells"`
 	// PageSize is how many rows are fetched at a time; 1000 by default.
-	PageSize int `yaml:"page_size,omitempty" validate:"gte=1,lte=100000"`
+	PageSize int `yaml:"page_size,omitempty" validate:"omitempty,gte=1,lte=100000"`
 
 	Username string `yaml:"username,omitempty" validate:"required_with=Password"`
 	Password string `yaml:"password,omitempty"`
@@ -54,7 +54,7 @@ type Config struct {
 	TLS *TLS `yaml:"tls,omitempty"`
 	// Consistency is for reads and deletes alike; "quorum" by default.
 	// Below a quorum, a deleted row may be read again.
-	Consistency string `yaml:"consistency,omitempty" validate:"oneof=one two three quorum all local_one local_quorum each_quorum"`
+	Consistency string `yaml:"consistency,omitempty" validate:"omitempty,oneof=one two three quorum all local_one local_quorum each_quorum"`
 
 	// Streams are those that a row may name. Any other makes it a dead letter.
 	Streams []Stream `yaml:"streams,omitempty" validate:"required,min=1,dive"`
