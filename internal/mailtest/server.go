@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/tocsin/tocsin/internal/child"
 	"github.com/tocsin/tocsin/internal/redistest"
 	"github.com/tocsin/tocsin/internal/tlsconf"
 	"github.com/tocsin/tocsin/internal/tlsconf/tlstest"
@@ -110,7 +111,7 @@ func (s *Server) launch(program string) (log string, listens bool) {
 		"--max", "0", "--enable-chaos", "--disable-version-check", "--smtp-disable-rdns", "--block-remote-css-and-fonts",
 	}, s.args...)...)
 	cmd.Env = append([]string{"TMPDIR=" + dir}, s.env...) // an inherited MP_ variable could turn on a relay
-	dieWithParent(cmd)
+	child.DieWithParent(cmd)
 	s.must(cmd.Start())
 	s.process = cmd.Process
 	exited := make(chan struct{})

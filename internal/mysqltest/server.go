@@ -17,6 +17,7 @@ import (
 
 	"github.com/go-mysql-org/go-mysql/client"
 
+	"github.com/tocsin/tocsin/internal/child"
 	"github.com/tocsin/tocsin/internal/redistest"
 )
 
@@ -166,7 +167,7 @@ func (s *Server) launch() bool {
 	defer log.Close()
 	cmd := exec.Command(s.program, s.commandLine()...) //nolint:gosec // the test's own choice
 	cmd.Stdout, cmd.Stderr = log, log
-	dieWithParent(cmd)
+	child.DieWithParent(cmd)
 	s.must(cmd.Start())
 	exited := make(chan struct{})
 	s.process, s.exited = cmd.Process, exited

@@ -19,6 +19,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/tocsin/tocsin/internal/child"
 	"github.com/tocsin/tocsin/internal/redisconn"
 	"github.com/tocsin/tocsin/internal/tlsconf"
 	"github.com/tocsin/tocsin/internal/tlsconf/tlstest"
@@ -139,7 +140,7 @@ func (s *Server) launch() bool {
 	defer log.Close()
 	cmd := exec.Command(s.binary, s.commandLine()...) //nolint:gosec // the test's own choice
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, log, log
-	dieWithParent(cmd)
+	child.DieWithParent(cmd)
 	must(s.t, cmd.Start())
 	exited := make(chan struct{})
 	s.process, s.exited = cmd.Process, exited
