@@ -48,6 +48,10 @@ type Config struct {
 	DrainTimeout time.Duration `yaml:"drain_timeout" validate:"gte=0"`
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger `yaml:"-" validate:"-"`
+	// Observers are told what becomes of each event, and a Tracer follows it from
+	// source to sink. Without them the engine does none of that work.
+	Observers []Observer `yaml:"-" validate:"-"`
+	Tracer    Tracer     `yaml:"-" validate:"-"`
 }
 
 // A Duty shares work between engines that have no Store in common, as package

@@ -31,6 +31,8 @@ type Rehearsal struct {
 // A Trial is one thing that a message would cause.
 type Trial struct {
 	Rule, To string
+	// At is the time on the rehearsal's clock.
+	At time.Time
 	// Notification is what would be sent, as the sink shows it if it is a [sink.Previewer].
 	Notification sink.Notification
 	// Withheld says why nothing would be sent for now, if that is so: "expired",
@@ -41,9 +43,12 @@ type Trial struct {
 }
 
 // Rehearse starts a rehearsal. The engine need not be running.
-func (e *Engine) Rehearse() *Rehearsal {
+func (e *Engine) Rehearse() *Rehearsal { return e.RehearseAt(time.Now()) }
+
+// RehearseAt is [Engine.Rehearse] with a clock that starts at the given time.
+func (e *Engine) RehearseAt(start time.Time) *Rehearsal {
 	r := &Rehearsal{
-		engine: e, now: time.Now(), router: router{plan: e.plan, silences: *e.silences.Load()},
+		engine: e, now: start, router: router{plan: e.plan, silences: *e.silences.Load()},
 		seen: map[store.Key]time.Time{},
 	}
 	memory := e.plan.newNoise(e.cfg.Capacity.StateBytes)
@@ -60,7 +65,7 @@ func (e *Engine) Rehearse() *Rehearsal {
 // stream of every source.
 func (r *Rehearsal) Try(m source.Message) []Trial {
 	if m.Err != nil {
-		return []Trial{{Err: m.Err}}
+		return []Trial{{At: r.now, Err: m.Err}}
 	}
 	streams := []string{m.Stream}
 	if m.Stream == "" {
@@ -117,7 +122,7 @@ func (r *Rehearsal) carryOut(verdicts []verdict) {
 	for _, v := range verdicts {
 		switch in := v.input; {
 		case v.delivery != nil:
-			r.trials = append(r.trials, trialOf(v.delivery))
+			r.add(trialOf(v.delivery))
 		case in != nil:
 			r.rule = v.rule
 			r.run(in.keeper, func(m condition.Machine, emit condition.Emit) error { return m.Apply(r.now, in.stream, in.data, emit) })
@@ -139,7 +144,7 @@ func (r *Rehearsal) run(keeper string, call func(condition.Machine, condition.Em
 		r.carryOut(r.router.route(nil, &store.Delivery{Source: keeper, Stream: stream, EventID: strconv.Itoa(r.made), Data: slices.Clone(data), Received: r.now}))
 	})
 	if err != nil {
-		r.trials = append(r.trials, Trial{Rule: keeper, Err: err})
+		r.add(Trial{Rule: keeper, Err: err})
 	}
 }
 
@@ -151,8 +156,13 @@ func (r *Rehearsal) remark(by *rule, what remark) {
 		t.Rule = by.name
 	}
 	if t.Withheld != "" {
-		r.trials = append(r.trials, t)
+		r.add(t)
 	}
+}
+
+func (r *Rehearsal) add(t Trial) {
+	t.At = r.now
+	r.trials = append(r.trials, t)
 }
 
 func trialOf(d *delivery) Trial {

@@ -8,12 +8,14 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/tocsin/tocsin/event"
 )
 
 // A Source hands out messages and learns what became of each.
-// It may also be an [Opener], a [Listener], a [Describer], a [Router], a [Shadower] or an [io.Closer].
+// It may also be an [Opener], a [Listener], a [Describer], a [Router], a [Shadower],
+// a [Lagger] or an [io.Closer].
 type Source interface {
 	// Read waits for at least one message, puts up to len(dst) in dst and returns
 	// how many. It returns promptly once ctx is done. One goroutine calls it,
@@ -137,6 +139,20 @@ type Shadower interface {
 	// Shadow returns a source of the same messages that leaves this one's readers,
 	// and what they have acknowledged, untouched. It does no I/O.
 	Shadow() Source
+}
+
+// A Lagger is a source whose server can say how far behind its reader is.
+type Lagger interface {
+	// Lag is called at any time and concurrently, but only when somebody asks.
+	Lag(ctx context.Context) (Lag, error)
+}
+
+// A Lag is what a source has not handed out yet.
+type Lag struct {
+	// Events is negative if the server cannot count them.
+	Events int64
+	// Age is that of the oldest of them.
+	Age time.Duration
 }
 
 // Fatal marks an error that trying again cannot cure. It stops the engine.
