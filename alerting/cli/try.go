@@ -1,19 +1,14 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
-	"log/slog"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/config"
-	"github.com/tocsin/tocsin/alerting/store/memory"
-	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/alerting/internal/stage"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -45,15 +40,15 @@ func tryCommand(registry *config.Registry) *cobra.Command {
 		printWarnings(cmd, job)
 		t, err := newTrier(cmd, job, *from, *ignoreExpiry)
 		if err != nil {
-			return misuse{err}
+			return err
 		}
 		if err := eachEvent(cmd.Context(), events, t.try); err != nil {
 			return err
 		}
-		if _, err := t.print("what comes due", t.rehearsal.Wait(wait)); err != nil {
+		if err := t.print("what comes due", t.rehearsal.Wait(wait)); err != nil {
 			return err
 		}
-		if _, err := t.print("what is still held at the end", t.rehearsal.End()); err != nil {
+		if err := t.print("what is still held at the end", t.rehearsal.End()); err != nil {
 			return err
 		}
 		if t.outcomes == 0 {
@@ -71,99 +66,57 @@ func tryCommand(registry *config.Registry) *cobra.Command {
 	return cmd
 }
 
+// stageJob returns an engine to rehearse with, and the way in for the events, as
+// the flags --from and --ignore-expiry ask.
+func stageJob(job *config.Job, from string, ignoreExpiry bool) (*alerting.Engine, stage.Entrance, error) {
+	entrance, err := stage.JobEntrance(job, from)
+	if err != nil {
+		return nil, entrance, misuse{fmt.Errorf("--from: %w", err)}
+	}
+	cfg := job.Config
+	if ignoreExpiry {
+		cfg = stage.WithoutExpiry(cfg)
+	}
+	engine, err := stage.Engine(cfg)
+	if err != nil {
+		return nil, entrance, misuse{err}
+	}
+	return engine, entrance, nil
+}
+
 type trier struct {
 	cmd       *cobra.Command
 	rehearsal *alerting.Rehearsal
-	// streams are those to put each event in.
-	streams []string
-	// typed are those that an event can choose, by its field type.
-	typed   []string
-	derived map[string]bool
+	entrance  stage.Entrance
+	derived   map[string]bool
 
 	events, outcomes, unreadable int
 }
 
 func newTrier(cmd *cobra.Command, job *config.Job, from string, ignoreExpiry bool) (*trier, error) {
-	sources := slices.Sorted(maps.Keys(job.Config.Sources))
-	t := &trier{cmd: cmd, derived: map[string]bool{}}
-	if from != "" {
-		if sources = job.SourcesNamed(from); sources == nil {
-			if !slices.ContainsFunc(job.Reads, func(e config.Endpoint) bool { return slices.Contains(job.StreamsOf(e.Name), from) }) {
-				return nil, fmt.Errorf("--from: no rule reads a source or stream named %q", from)
-			}
-			t.streams = []string{from}
-		}
-	}
-	for _, s := range job.Config.Streams {
-		t.derived[s.Name] = true
-	}
-	for _, name := range sources {
-		streams := job.StreamsOf(name)
-		if _, routes := job.Config.Sources[name].(source.Router); routes {
-			t.typed, streams = append(t.typed, streams...), preferInputs(streams, job.Config.Statements)
-		}
-		for _, stream := range streams {
-			if !slices.Contains(t.streams, stream) {
-				t.streams = append(t.streams, stream)
-			}
-		}
-	}
-	if t.streams == nil { // so that unreadable events are still told of
-		t.streams = []string{""}
-	}
-	cfg := job.Config
-	cfg.Store, cfg.Logger = memory.New(), slog.New(slog.DiscardHandler)
-	if ignoreExpiry {
-		cfg.Rules = slices.Clone(cfg.Rules)
-		for i := range cfg.Rules {
-			cfg.Rules[i].Expire = nil
-		}
-	}
-	engine, err := alerting.New(cfg)
+	engine, entrance, err := stageJob(job, from, ignoreExpiry)
 	if err != nil {
 		return nil, err
 	}
-	t.rehearsal = engine.Rehearse()
+	t := &trier{cmd: cmd, rehearsal: engine.Rehearse(), entrance: entrance, derived: map[string]bool{}}
+	for _, s := range job.Config.Streams {
+		t.derived[s.Name] = true
+	}
 	return t, nil
-}
-
-// preferInputs leaves out the streams that statements fill, unless that is all of them.
-func preferInputs(streams []string, program condition.Program) []string {
-	inputs := slices.DeleteFunc(slices.Clone(streams), func(name string) bool { return program != nil && slices.Contains(program.Outputs(), name) })
-	if len(inputs) == 0 {
-		return streams
-	}
-	return inputs
-}
-
-func (t *trier) streamsOf(m source.Message) []string {
-	var entity struct {
-		Type string `json:"type"`
-	}
-	if t.typed != nil && json.Unmarshal(m.Data, &entity) == nil && slices.Contains(t.typed, entity.Type) {
-		return []string{entity.Type}
-	}
-	return t.streams
 }
 
 func (t *trier) try(number int, m source.Message) error {
 	t.events++
-	for _, m.Stream = range t.streamsOf(m) {
-		if readable, err := t.print(fmt.Sprint("event ", number), t.rehearsal.Try(m)); !readable || err != nil {
-			return err
-		}
-	}
-	return nil
+	return t.print(fmt.Sprint("event ", number), t.entrance.Try(t.rehearsal, m))
 }
 
-func (t *trier) print(subject string, trials []alerting.Trial) (readable bool, err error) {
+func (t *trier) print(subject string, trials []alerting.Trial) error {
 	for _, trial := range trials {
 		t.outcomes++
 		switch {
-		case trial.Err != nil && trial.Rule == "":
+		case stage.IsUnreadable(trial):
 			t.cmd.PrintErrf("%s would be a dead letter: %v\n", subject, trial.Err)
 			t.unreadable++
-			return false, nil
 		case trial.Err != nil && trial.To == "" && t.derived[trial.Rule]: // the error names the stream
 			t.cmd.PrintErrf("%s would be a dead letter: %v\n", subject, trial.Err)
 		case trial.Err != nil && trial.To == "" && trial.Rule == alerting.StatementsRule:
@@ -174,11 +127,11 @@ func (t *trier) print(subject string, trials []alerting.Trial) (readable bool, e
 			t.cmd.PrintErrln(subject, whyWithheld(trial))
 		default:
 			if err := writeJSONLine(t.cmd.OutOrStdout(), lineOf(trial)); err != nil {
-				return true, err
+				return err
 			}
 		}
 	}
-	return true, nil
+	return nil
 }
 
 func whyWithheld(trial alerting.Trial) string {
