@@ -1,0 +1,25 @@
+package condition
+
+// A Clause is a condition, or a part of one, and what it made of an event.
+type Clause struct {
+	// Text is the source, shortened if it is long.
+	Text string `json:"text"`
+	// Operator is "and", "or" or "not" if the clause is made of Clauses.
+	Operator string `json:"operator,omitempty"`
+	Result   bool   `json:"result"`
+	// Error says why there is no result.
+	Error string `json:"error,omitempty"`
+	// Saw lists the fields that the clause read, and the operands that it computed.
+	Saw []Reading `json:"saw,omitempty"`
+	// Hints are sentences about what may be a mistake: a path that is nearly
+	// right, or types that do not compare.
+	Hints   []string `json:"hints,omitempty"`
+	Clauses []Clause `json:"clauses,omitempty"`
+}
+
+// A Reading is the value of a path or an expression.
+type Reading struct {
+	Text string `json:"text"`
+	// Value is JSON, cut short with "…" if it is long, or the word "missing".
+	Value string `json:"value"`
+}
