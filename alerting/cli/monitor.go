@@ -50,9 +50,9 @@ func (m *monitor) serve(ctx context.Context, registry *config.Registry, address 
 	return stop, nil
 }
 
-func (m *monitor) watch(stats func() alerting.Stats) (release func()) {
+func (m *monitor) watch(name string, e *alerting.Engine) (release func()) {
 	if m.metrics == nil {
 		return func() {}
 	}
-	return m.metrics.Watch(stats)
+	return m.metrics.Watch(name, e)
 }

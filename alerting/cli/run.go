@@ -146,7 +146,7 @@ func (r *runner) startEngine(d *desk, instance string) (work func(context.Contex
 	log.Info("starting", "rules", len(cfg.Rules), "switched_off", job.Off, "store", job.StoreName(), "instance", instance)
 	job.Log(log)
 	work = func(ctx context.Context) error {
-		defer r.monitor.watch(engine.Stats)()
+		defer r.monitor.watch("", engine)()
 		err := engine.Run(ctx)
 		d.logUse(context.WithoutCancel(ctx), log)
 		log.Info("stopped", "counts", engine.Stats())

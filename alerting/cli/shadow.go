@@ -43,7 +43,7 @@ func (r *runner) runShadow(ctx context.Context, job *config.Job, out io.Writer) 
 		log.Info("shadowing", "source", from.Name, "from", from.Description)
 	}
 	job.LogStatements(log)
-	defer r.monitor.watch(engine.Stats)()
+	defer r.monitor.watch("", engine)()
 	r.monitor.started.Store(true)
 	err = engine.Run(ctx)
 	log.Info("stopped", "counts", engine.Stats())

@@ -30,7 +30,7 @@ type Hosting struct {
 	Instance string
 	Logger   *slog.Logger
 	// Watch, if set, is told of each engine, as that of [Metrics] is.
-	Watch func(stats func() alerting.Stats) (release func())
+	Watch func(name string, e *alerting.Engine) (release func())
 	// MultiTenant gives each tenant a job of its own.
 	MultiTenant bool
 	// Token, if set, is what lets a caller change the jobs.

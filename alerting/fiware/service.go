@@ -51,9 +51,9 @@ type Config struct {
 	// Instance and Logger are as in an engine's Config.
 	Instance string       `yaml:"instance"`
 	Logger   *slog.Logger `yaml:"-" validate:"-"`
-	// Watch, if set, is given each engine's Stats as it starts, and release is called
+	// Watch, if set, is given each engine as it starts, with its tenant's name if MultiTenant, and release is called
 	// when it has stopped. A Prometheus collector has such a method.
-	Watch func(stats func() alerting.Stats) (release func()) `yaml:"-" validate:"-"`
+	Watch func(name string, e *alerting.Engine) (release func()) `yaml:"-" validate:"-"`
 }
 
 // A Service runs configurations. It is also an [http.Handler].

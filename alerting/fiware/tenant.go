@@ -156,7 +156,11 @@ func (s *Service) start(t *tenant, r *run) {
 	go func() {
 		defer close(r.done)
 		if s.cfg.Watch != nil {
-			defer s.cfg.Watch(r.engine.Stats)()
+			var name string
+			if s.cfg.MultiTenant {
+				name = t.name.String()
+			}
+			defer s.cfg.Watch(name, r.engine)()
 		}
 		r.err = r.engine.Run(ctx)
 		t.log.Info("the engine has stopped", "counts", r.engine.Stats())

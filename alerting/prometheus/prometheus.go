@@ -46,8 +46,8 @@ func NewCollector() *Collector {
 
 // Watch adds an engine, given its [alerting.Engine.Stats] method. Call release
 // once the engine has stopped; until then a timer samples it.
-func (c *Collector) Watch(stats func() alerting.Stats) (release func()) {
-	w := &watch{stats: stats}
+func (c *Collector) Watch(name string, e *alerting.Engine) (release func()) {
+	w := &watch{stats: e.Stats}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.watched[w] = struct{}{}
