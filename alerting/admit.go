@@ -23,7 +23,7 @@ type clerk struct {
 	one     [1]source.Message
 }
 
-func (in *intake) newClerk() *clerk { return &clerk{intake: in, router: router{plan: in.shift.plan}} }
+func (in *intake) newClerk() *clerk { return &clerk{intake: in, router: router{live: true}} }
 
 // direct is [source.State.Direct]. Passing a message to the reading goroutine and
 // its result back through another costs more than all the rest of its handling.
@@ -56,13 +56,15 @@ func (c *clerk) handle(batch []source.Message) {
 	if c.keeper == nil {
 		s.counts.read.Add(int64(len(batch)))
 	}
-	c.router.silences = *s.silences.Load()
+	c.meter.read.Add(int64(len(batch)))
+	c.unsettled.Add(int64(len(batch)))
 	size := 16 // at a time, which can pass the window by that many
 	if c.gated {
 		size = 128 // for one call to the Store
 	}
 	now := time.Now()
 	c.read = now.UnixNano()
+	c.meter.lastRead.Store(c.read)
 	for chunk := range slices.Chunk(batch, size) {
 		if c.window.level.Load() >= c.windowSize && c.settled == nil {
 			c.passOn()
@@ -82,6 +84,8 @@ func (c *clerk) handle(batch []source.Message) {
 
 func (c *clerk) admit(chunk []source.Message, now time.Time) {
 	s := c.shift
+	c.router.plan = s.plan()
+	c.router.silences = *c.router.plan.silences.Load()
 	for i := range chunk {
 		c.route(&chunk[i], now)
 	}
@@ -109,6 +113,10 @@ func (c *clerk) route(m *source.Message, now time.Time) {
 	if m.ID == "" {
 		origin.EventID = c.shift.ids.Next(now).String()
 	}
+	var traced func(error)
+	if tracer := c.shift.tracer; tracer != nil {
+		origin.Headers, traced = tracer.TraceEvent(c.name, *m)
+	}
 	first := len(c.verdicts)
 	if m.Err != nil {
 		c.verdicts = unreadable(c.verdicts, &origin, m.Err)
@@ -116,16 +124,16 @@ func (c *clerk) route(m *source.Message, now time.Time) {
 		c.verdicts = c.router.route(c.verdicts, &origin)
 	}
 	if len(c.verdicts) == first {
-		if c.keeper == nil {
-			c.shift.counts.remarks[unmatched].Add(1)
-		}
+		c.noteUnmatched(&origin)
 		if !c.ledger.inOrder && c.settled == nil {
-			c.unmatched.add(source.Result{Message: *m}, c.read)
+			if c.unmatched.add(source.Result{Message: *m}, c.read); traced != nil {
+				traced(nil)
+			}
 			return
 		}
 	}
 	r := c.newReceipt(m)
-	r.eventID = origin.EventID
+	r.eventID, r.traced = origin.EventID, traced
 	c.admitted = append(c.admitted, admission{r, c.verdicts[first:]})
 }
 
@@ -156,10 +164,11 @@ func (s *shift) carryOut(verdicts []verdict, r *receipt, now time.Time) {
 			s.dispatch(d, now)
 		case v.gate != nil:
 			r.waiting.Add(1)
-			v.gate.receipt, v.gate.sole = r, len(verdicts) == 1 && (r.gate == nil || r.gate.sole) && r.intake.keeper == nil
+			v.gate.receipt, v.gate.rule = r, v.rule
+			v.gate.sole = len(verdicts) == 1 && (r.gate == nil || r.gate.sole) && r.intake.keeper == nil
 			s.pass(v.gate, now)
 		case v.input == nil:
-			s.counts.remarks[v.remark].Add(1)
+			s.remark(v.remark, v.rule, r)
 		case slices.Contains(fed, v.input.keeper):
 		case s.keeper(v.input.keeper) == nil:
 			r.fail(errNotLeading)

@@ -54,7 +54,7 @@ func (s *shift) move(ctx context.Context, from store.Queue, records []store.Reco
 	if len(records) == 0 {
 		return nil
 	}
-	now, r := time.Now(), router{plan: s.plan}
+	now, r := time.Now(), router{plan: s.plan()}
 	b := store.Batch{Fences: []store.Lease{s.lease, lease}}
 	var arrivals []*delivery
 	for _, record := range records {

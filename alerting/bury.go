@@ -17,13 +17,13 @@ func (s *shift) deadLetter(d *delivery, now time.Time) (b store.Batch) {
 }
 
 func (s *shift) noteDead(d *delivery) {
-	s.counts.dead.Add(1)
+	s.note(Dead, d)
 	s.log.Error("a delivery became a dead letter", about(d), "reason", d.reason, "error", d.Error)
 	s.buried.add(s.chainKeyOf(&d.Delivery), d.ID, time.Now())
 }
 
 func (s *shift) chainKeyOf(d *store.Delivery) uint64 {
-	if a := s.plan.actionOf(d); a != nil {
+	if a := s.plan().actionOf(d); a != nil {
 		return chainKey(a.outlet, d)
 	}
 	return 0

@@ -1,8 +1,11 @@
 package alerting
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/tocsin/tocsin/alerting/store"
@@ -52,6 +55,21 @@ type Config struct {
 	// source to sink. Without them the engine does none of that work.
 	Observers []Observer `yaml:"-" validate:"-"`
 	Tracer    Tracer     `yaml:"-" validate:"-"`
+}
+
+// withDefaults also copies what the host might go on to change.
+func (cfg Config) withDefaults() Config {
+	cfg.DrainTimeout = cmp.Or(cfg.DrainTimeout, 10*time.Second)
+	cfg.Sources, cfg.Sinks, cfg.Silences = maps.Clone(cfg.Sources), maps.Clone(cfg.Sinks), slices.Clone(cfg.Silences)
+
+	c := &cfg.Capacity
+	c.MemoryBytes = cmp.Or(c.MemoryBytes, 64<<20)
+	c.StateBytes = cmp.Or(c.StateBytes, 256<<20)
+	c.StoreBytes = cmp.Or(c.StoreBytes, 4<<30)
+	c.DestinationBytes = cmp.Or(c.DestinationBytes, c.StoreBytes/2)
+	c.DeadBytes = cmp.Or(c.DeadBytes, 2<<30)
+	c.DeadFor = cmp.Or(c.DeadFor, 30*24*time.Hour)
+	return cfg
 }
 
 // A Duty shares work between engines that have no Store in common, as package

@@ -2,6 +2,7 @@ package alerting
 
 import (
 	"strings"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -21,8 +22,9 @@ type delivery struct {
 	reason store.Reason // if it has been given up
 
 	to    *destination
-	key   uint64 // of its chain, or 0
-	probe bool   // the attempt under way is one
+	key   uint64    // of its chain, or 0
+	probe bool      // the attempt under way is one
+	began time.Time // and when it did
 
 	// The message that caused it waits on receipt until it is delivered or stored.
 	receipt  *receipt
@@ -31,7 +33,7 @@ type delivery struct {
 	size  int64           // in the Store, or 0 if no write has been submitted
 	write *journal.Change // that has not been committed yet
 
-	inLine queue.Link[delivery] // in its destination's ready list
+	inLine queue.Link[delivery] // in its destination's ready or flying list
 	loaded bool                 // it got there from the backlog
 	unsafe queue.Link[delivery] // in the held, parked or kept list
 }

@@ -36,7 +36,7 @@ type destination struct {
 	used    time.Time
 
 	ready   queue.List[delivery]
-	sending int
+	flying  queue.List[delivery] // being sent
 	backlog backlog
 	chains  map[uint64]*chain
 
@@ -129,14 +129,14 @@ func (q *destination) pump(now time.Time) (first *delivery) {
 		}
 	}
 	q.watch(now)
-	q.busy.Store(q.ready.Len() > 0 || q.held.Len() > q.sending || q.lagging || q.breaker.Open())
+	q.busy.Store(q.ready.Len() > 0 || q.held.Len() > q.flying.Len() || q.lagging || q.breaker.Open())
 	return first
 }
 
 // next takes the front of the ready list, if its time has come. It returns the
 // delivery unless that had to be given up.
 func (q *destination) next(now time.Time) (d *delivery, taken bool) {
-	if d = q.ready.Front(); d == nil || q.sending >= q.outlet.limits.Concurrency {
+	if d = q.ready.Front(); d == nil || q.flying.Len() >= q.outlet.limits.Concurrency {
 		return nil, false
 	}
 	if !now.Before(d.Deadline) {
@@ -153,11 +153,11 @@ func (q *destination) next(now time.Time) (d *delivery, taken bool) {
 		return nil, false
 	}
 	q.leaveReady(d)
-	if q.sending++; q.sending == 1 {
+	if q.flying.Push(d, &d.inLine); q.flying.Len() == 1 {
 		q.progress = now
 	}
 	q.shift.sending.add(1)
-	d.probe = q.breaker.Start(now)
+	d.probe, d.began = q.breaker.Start(now), now
 	return d, true
 }
 

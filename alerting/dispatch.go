@@ -29,7 +29,7 @@ func (s *shift) tableOf(k destinationKey) string {
 // destinationOf undoes tableOf. The outlet is nil if it is no longer configured.
 func (s *shift) destinationOf(q store.Queue) destinationKey {
 	id, host, _ := strings.Cut(q.Destination, " ")
-	return destinationKey{s.plan.outlets[id], host}
+	return destinationKey{s.plan().outlets[id], host}
 }
 
 // dispatch takes a new delivery from an intake.
@@ -102,7 +102,7 @@ func (s *shift) assign(d *delivery) {
 	default:
 		s.spawn(s.ctx, func(ctx context.Context) error {
 			for d != nil {
-				if d = d.to.finish(d, send(s.attemptContext(), d)); d == nil {
+				if d = d.to.finish(d, s.attempt(d)); d == nil {
 					d = s.awaitWork(ctx)
 				}
 			}
@@ -143,11 +143,23 @@ func (s *shift) attemptContext() context.Context {
 	return ctx
 }
 
-func send(ctx context.Context, d *delivery) (err error) {
+func (s *shift) attempt(d *delivery) error {
+	if s.tracer == nil {
+		return send(s.attemptContext(), d.action.outlet.sink, d.note)
+	}
+	r := recordOf(d, d.began)
+	r.Attempt++
+	ctx, n, end := s.tracer.TraceAttempt(s.attemptContext(), r, d.note)
+	err := send(ctx, d.action.outlet.sink, n)
+	end(err)
+	return err
+}
+
+func send(ctx context.Context, to sink.Sink, n sink.Notification) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = sink.Permanent(fmt.Errorf("the sink panicked: %v", p))
 		}
 	}()
-	return d.action.outlet.sink.Send(ctx, d.note)
+	return to.Send(ctx, n)
 }

@@ -24,13 +24,9 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/expiry"
-	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/internal/logs"
 )
 
@@ -40,41 +36,49 @@ var ErrStoreFull = errors.New("the store is full")
 
 // An Engine runs rules. Its methods are safe for concurrent use.
 type Engine struct {
-	cfg      Config
-	plan     *plan
-	log      *slog.Logger
-	ids      *store.Sequence
-	named    bool // the host chose cfg.Instance
-	started  atomic.Bool
-	counts   counters
-	silences atomic.Pointer[[]expiry.Silence] // configured and stored
+	current atomic.Pointer[plan]
+	log     *slog.Logger
+	ids     *store.Sequence
+	named   bool // the host chose the instance's name
+	started atomic.Bool
+	// stopping is set from when Run's context ends.
+	stopping atomic.Bool
+
+	observers  []Observer
+	tracer     Tracer
+	counts     counters
+	storeFault fault
+	shifts     sync.Map // of *shift, from when each has resumed until it stops
+
+	// changing is held to replace the plan, to start a term and to end for good.
+	changing sync.Mutex
+	term     *term
+	closed   bool
 }
 
 // New checks cfg and returns an engine for it. It does no I/O, and reports every
 // mistake at once.
 func New(cfg Config) (*Engine, error) {
-	p, err := newPlan(cfg)
-	if err := errors.Join(check.Struct(cfg), err); err != nil {
+	e := &Engine{
+		log: logs.Throttle(cmp.Or(cfg.Logger, slog.Default())), ids: store.NewSequence(),
+		named: cfg.Instance != "", observers: slices.Clone(cfg.Observers), tracer: cfg.Tracer,
+	}
+	cfg.Instance = cmp.Or(cfg.Instance, rand.Text())
+	p, err := newPlan(cfg, new(plan))
+	if err != nil {
 		return nil, err
 	}
-	named := cfg.Instance != ""
-	cfg.Instance = cmp.Or(cfg.Instance, rand.Text())
-	cfg.DrainTimeout = cmp.Or(cfg.DrainTimeout, 10*time.Second)
-	cfg.Sources, cfg.Sinks, cfg.Silences = maps.Clone(cfg.Sources), maps.Clone(cfg.Sinks), slices.Clone(cfg.Silences)
-
-	c := &cfg.Capacity
-	c.MemoryBytes = cmp.Or(c.MemoryBytes, 64<<20)
-	c.StateBytes = cmp.Or(c.StateBytes, 256<<20)
-	c.StoreBytes = cmp.Or(c.StoreBytes, 4<<30)
-	c.DestinationBytes = cmp.Or(c.DestinationBytes, c.StoreBytes/2)
-	c.DeadBytes = cmp.Or(c.DeadBytes, 2<<30)
-	c.DeadFor = cmp.Or(c.DeadFor, 30*24*time.Hour)
-
-	log := logs.Throttle(cmp.Or(cfg.Logger, slog.Default()))
-	e := &Engine{cfg: cfg, plan: p, log: log, ids: store.NewSequence(), named: named}
-	e.silences.Store(&cfg.Silences)
+	e.current.Store(p)
 	return e, nil
 }
+
+func (e *Engine) plan() *plan { return e.current.Load() }
+
+// Store returns the engine's store, for packages dead and silence to work on.
+func (e *Engine) Store() store.Store { return e.plan().cfg.Store }
+
+// Functions returns those that a silence's condition may call.
+func (e *Engine) Functions() condition.Functions { return e.plan().cfg.Functions }
 
 // Run reads and delivers until ctx is done. It then stops reading, finishes what
 // it has read, acknowledges it and closes the sources and sinks. Deliveries that
@@ -88,36 +92,41 @@ func (e *Engine) Run(ctx context.Context) error {
 	if e.started.Swap(true) {
 		return errors.New("alerting: the engine has already been run")
 	}
-	return errors.Join(e.serve(ctx), closeAll("source", e.cfg.Sources), closeAll("sink", e.cfg.Sinks))
+	defer context.AfterFunc(ctx, func() { e.stopping.Store(true) })()
+	err := e.serve(ctx)
+
+	e.stopping.Store(true)
+	e.changing.Lock()
+	defer e.changing.Unlock()
+	e.closed = true
+	last := e.plan()
+	last.mark(Stopped)
+	return errors.Join(err, closeAll("source", last.cfg.Sources), closeAll("sink", last.cfg.Sinks))
 }
 
 func (e *Engine) serve(ctx context.Context) error {
-	if e.cfg.Duty == nil {
+	p := e.plan()
+	if p.cfg.Duty == nil {
 		return e.work(ctx)
 	}
-	for _, p := range e.posts() {
-		if err := e.listen(ctx, p); err != nil {
+	p.mark(StandingBy)
+	for _, post := range p.posts {
+		if err := e.listen(ctx, post.feeds); err != nil {
 			return err
 		}
 	}
-	return e.cfg.Duty.Run(ctx, e.work)
+	return p.cfg.Duty.Run(ctx, func(ctx context.Context) error {
+		defer func() { e.plan().mark(StandingBy) }()
+		return e.work(ctx)
+	})
 }
 
-func (e *Engine) work(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	group, ctx := errgroup.WithContext(ctx)
-	posts := e.posts()
-	var finished atomic.Int32
-	for _, p := range posts {
-		p.finished = sync.OnceFunc(func() {
-			if int(finished.Add(1)) == len(posts) {
-				cancel()
-			}
-		})
-		group.Go(func() error { return e.hold(ctx, p) })
+// running returns the shifts that are at work.
+func (e *Engine) running() (shifts []*shift) {
+	for s := range e.shifts.Range {
+		shifts = append(shifts, s.(*shift))
 	}
-	return group.Wait()
+	return shifts
 }
 
 func closeAll[T any](kind string, drivers map[string]T) error {

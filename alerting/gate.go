@@ -27,7 +27,8 @@ type gate struct {
 	key         store.Key
 	from, until time.Time // its event's arrival, and the end of the time that this opens
 	inner       []verdict
-	sole        bool // nothing else wants its message
+	rule        *rule // or nil, for a step
+	sole        bool  // nothing else wants its message
 
 	receipt *receipt // of what the gate is part of
 	answer  store.Answer
@@ -160,7 +161,7 @@ func (s *shift) pass(g *gate, now time.Time) {
 	switch r := g.receipt; {
 	case g.answer == store.Granted && len(g.inner) == 0:
 		if g.sole {
-			s.counts.remarks[unmatched].Add(1)
+			r.intake.noteUnmatched(new(r.origin()))
 		}
 		s.markSeen(g)
 	case g.answer == store.Granted:
@@ -205,7 +206,7 @@ func (gs *gates) leave(g *gate) (twins []*gate) {
 
 func (s *shift) dropTwins(twins []*gate) {
 	for _, g := range twins {
-		s.counts.remarks[duplicate].Add(1)
+		s.remark(duplicate, g.rule, g.receipt)
 		g.receipt.release()
 	}
 }

@@ -69,6 +69,7 @@ func (s *shift) survey(ctx context.Context) (census, error) {
 	if err != nil {
 		return census{}, err
 	}
+	s.storeFault.clear()
 	c := census{queues: map[string][]store.Queue{}, tables: map[string]bool{}}
 	others := footprint{byDestination: map[destinationKey]int64{}}
 	for _, t := range tables {

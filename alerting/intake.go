@@ -38,6 +38,7 @@ type intake struct {
 	window     *gauge // deliveries that are expected to settle soon
 	windowSize int64
 	inRead     atomic.Bool
+	unsettled  atomic.Int64 // messages
 
 	clerks sync.Pool // for direct
 
@@ -46,25 +47,14 @@ type intake struct {
 	clerk *clerk
 }
 
-// A feed is a source and what the plan says of it.
-type feed struct {
-	name   string
-	source source.Source // nil for a keeper's outbox, which each shift makes
-	traits source.Traits
-	reach
-}
-
 func newIntake(s *shift, f feed) *intake {
 	in := &intake{
 		feed: f, shift: s, log: s.log.With("source", f.name),
 		ended:  make(chan struct{}),
-		window: newGauge(), windowSize: minWindow, batch: make([]source.Message, firstBatch, fullBatch),
+		window: newGauge(), windowSize: f.windowSize(), batch: make([]source.Message, firstBatch, fullBatch),
 		ledger: ledger{inOrder: f.ordered && !f.traits.Interactive, bytes: newGauge(), due: newSignal()},
 	}
 	in.clerk, in.clerks.New = in.newClerk(), func() any { return in.newClerk() }
-	for _, out := range f.outlets {
-		in.windowSize = max(in.windowSize, 4*int64(out.limits.Concurrency))
-	}
 	return in
 }
 
@@ -78,7 +68,18 @@ func (in *intake) run(ctx context.Context) error {
 			return nil
 		}
 	}
+	if earlier := in.meter.reader.Load(); earlier != nil && same(earlier.source, in.source) {
+		select {
+		case <-earlier.ended: // from a Read that ignores its context
+		case <-ctx.Done():
+			return nil
+		}
+	}
+	in.meter.reader.Store(in)
 	err := in.open(ctx)
+	if err == nil {
+		in.meter.enter(Reading)
+	}
 	read, retrying := func() error { return in.read(ctx) }, in.retrying("cannot read; trying again")
 	again := func(err error) bool { return err != io.EOF && retrying(err) } //nolint:errorlint // a wrapped EOF is a dropped connection
 	for err == nil {
@@ -86,6 +87,8 @@ func (in *intake) run(ctx context.Context) error {
 	}
 	if source.IsFatal(err) {
 		return fmt.Errorf("source %s: %w", in.name, err)
+	} else if err == io.EOF { //nolint:errorlint // as above
+		in.meter.enter(Ended)
 	}
 	return nil
 }
@@ -109,7 +112,10 @@ func (in *intake) open(ctx context.Context) error {
 	state := source.State{
 		Sole: in.ordered || in.traits.Sole, Leased: s.cfg.Store.Shared(),
 		Position: position{s, "position " + in.name}, Log: in.log,
-		Lost: func(events int) { s.counts.lost.Add(int64(events)) },
+		Lost: func(events int) {
+			s.counts.lost.Add(int64(events))
+			in.meter.lost.Add(int64(events))
+		},
 	}
 	if in.traits.Interactive && (!in.gated || !s.shared) { // claims over a network are better made in batches
 		state.Direct = in.direct
@@ -129,6 +135,7 @@ func (in *intake) retrying(message string) func(error) bool {
 		if source.IsFatal(err) {
 			return false
 		}
+		in.meter.fault.note(err)
 		in.log.Warn(message, "error", err)
 		return true
 	}
@@ -151,7 +158,9 @@ func (in *intake) read(ctx context.Context) error {
 	}
 	in.inRead.Store(true)
 	n, err := in.source.Read(ctx, in.batch)
-	in.inRead.Store(false)
+	if in.inRead.Store(false); err == nil {
+		in.meter.fault.clear()
+	}
 	if n == 0 && err == nil { // a source that polls in place of waiting must not spin
 		return backoff.Sleep(ctx, 10*time.Millisecond)
 	} else if n == 0 {

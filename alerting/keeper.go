@@ -30,6 +30,7 @@ type keeper struct {
 	machine condition.Machine
 	emit    condition.Emit
 	timer   *time.Timer
+	remark  remark // on the latest input
 
 	// What the next flush commits.
 	batch    store.Batch
@@ -40,7 +41,7 @@ type keeper struct {
 func newKeeper(s *shift, name string, m condition.Machine) *keeper {
 	k := &keeper{shift: s, name: name, machine: m, log: statelog.New(stateTable(name), m, s.ids), outbox: newOutbox(s, name)}
 	k.emit = func(stream string, data []byte) {
-		if name == statementKeeper && !s.plan.isRead(stream) {
+		if name == statementKeeper && !s.plan().isRead(stream) {
 			return
 		}
 		record := encodeOutput(stream, data)
@@ -88,7 +89,9 @@ func (k *keeper) take(verdicts []verdict, r *receipt, now time.Time) {
 	}
 	for _, v := range verdicts {
 		if v.input != nil && v.input.keeper == k.name {
-			k.apply(v.input, id, store.Delivery{Source: r.intake.name, EventID: root.eventID}, now)
+			if k.apply(v.input, id, store.Delivery{Source: r.intake.name, EventID: root.eventID}, now) {
+				s.remark(k.remark, v.rule, r)
+			}
 			id = 0
 		}
 	}
@@ -99,23 +102,26 @@ func inputID(source, event string, part []byte) uint64 {
 	return max(1, xxhash.Sum64String(source)^xxhash.Sum64String(event)*3^xxhash.Sum64(part)*5)
 }
 
-func (k *keeper) apply(in *input, id uint64, from store.Delivery, now time.Time) {
+// apply reports false if the input became a dead letter.
+func (k *keeper) apply(in *input, id uint64, from store.Delivery, now time.Time) bool {
+	k.remark = taken
 	err := k.log.Apply(now, id, in.stream, in.data, k.emit)
 	if err == nil {
-		return
+		return true
 	}
 	d := &delivery{Delivery: from}
 	d.ID, d.Stream, d.Data, d.Received, d.Rule = k.shift.ids.Next(now), in.stream, in.data, now, k.name
 	d.giveUp(store.RuleFailed, err)
 	k.shift.noteDead(d)
 	k.batch.Writes = append(k.batch.Writes, k.shift.deadLetter(d, now).Writes...)
+	return false
 }
 
 // applyNow applies an input that has no message, and waits until it is committed.
 func (k *keeper) applyNow(ctx context.Context, in *input, id uint64, from store.Delivery) error {
 	k.mu.Lock()
-	if !k.log.Knows(id) {
-		k.apply(in, id, from, time.Now())
+	if !k.log.Knows(id) && k.apply(in, id, from, time.Now()) {
+		k.shift.counts.remarks[k.remark].Add(1)
 	}
 	k.commit()
 	k.mu.Unlock()

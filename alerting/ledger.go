@@ -84,7 +84,11 @@ func (l *ledger) close(r *receipt, cause error) {
 }
 
 func (l *ledger) report(r *receipt) {
-	if r.link.Leave(); r.settled != nil {
+	if r.link.Leave(); r.traced != nil {
+		r.traced(r.result.Err)
+	}
+	if r.settled != nil {
+		r.intake.unsettled.Add(-1)
 		if r.result.Err == nil {
 			r.intake.countSettled(1, r.read)
 		}
@@ -163,6 +167,7 @@ func (in *intake) flush(ctx context.Context) error {
 		freed += weight(&t.results[i].Message)
 	}
 	in.countSettled(t.settled, t.read)
+	in.unsettled.Add(-int64(len(t.results)))
 	t.reset()
 	l.bytes.add(-freed)
 	return nil

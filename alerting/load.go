@@ -145,7 +145,7 @@ func (q *destination) read(ctx context.Context, tickets []ticket) ([]*delivery, 
 	if err != nil {
 		return nil, err
 	}
-	r := router{plan: q.shift.plan}
+	r := router{plan: q.shift.plan()}
 	deliveries := make([]*delivery, len(tickets))
 	for i, data := range records {
 		if data == nil {

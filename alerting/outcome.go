@@ -18,22 +18,22 @@ func (q *destination) finish(d *delivery, err error) *delivery {
 	now := time.Now()
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.sending--
+	d.inLine.Leave()
 	q.progress, q.used = now, now
 	switch {
 	case err == nil:
-		s.counts.delivered.Add(1)
+		s.noteAttempt(d, nil, now)
 		q.answered(d, now)
 		q.delivered(d, now)
 	case s.ctx.Err() != nil: // cut short by the shift, which says nothing of the destination
 	case sink.IsPermanent(err):
-		s.counts.failed.Add(1)
+		s.noteAttempt(d, err, now)
 		q.answered(d, now)
 		d.Attempts++
 		d.giveUp(store.Refused, err)
 		q.bury(d, now)
 	default:
-		s.counts.failed.Add(1)
+		s.noteAttempt(d, err, now)
 		q.failed(d, err, now)
 	}
 	next := q.pump(now)

@@ -7,16 +7,21 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/tocsin/tocsin/expiry"
 	"github.com/tocsin/tocsin/internal/backoff"
 	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/template"
 )
 
-// A plan is a Config made ready to run. It never changes.
+// A plan is a Config made ready to run. A reload replaces it whole.
 type plan struct {
+	cfg     Config
+	posts   []post
+	feeds   map[string]feed // of the posts
 	streams map[string]*stream
 	routed  []*stream // that any source may put messages in
 	outputs []*stream // of the rules that have a memory
@@ -24,6 +29,11 @@ type plan struct {
 	rules   []*rule
 	outlets map[string]*outlet
 	identities
+
+	meters   meters
+	silences atomic.Pointer[[]expiry.Silence] // the configured ones, then the stored
+	edition  int                              // how many plans came before it
+	made     time.Time
 }
 
 type action struct {
@@ -74,13 +84,17 @@ type outlet struct {
 	splitter sink.Splitter // likewise
 	limits   Limits
 	anyHost  bool
+	host     string // as in a DestinationStatus
+	meter    *destinationMeter
 }
 
-func newPlan(cfg Config) (*plan, error) {
-	p := &plan{streams: map[string]*stream{}, outlets: map[string]*outlet{}}
-	errs := []error{checkDrivers(cfg), p.addStreams(cfg)}
+// newPlan takes over what still applies of the plan before, which may be empty.
+func newPlan(cfg Config, before *plan) (*plan, error) {
+	p := &plan{cfg: cfg.withDefaults(), streams: map[string]*stream{}, outlets: map[string]*outlet{}, made: time.Now()}
+	p.meters = newMeters(&before.meters)
+	errs := []error{check.Struct(cfg), checkDrivers(cfg), p.addStreams(cfg)}
 	for i, r := range cfg.Rules {
-		errs = append(errs, check.Under(fmt.Sprintf("rules[%d]", i), p.addRule(cfg, r)))
+		errs = append(errs, check.Under(fmt.Sprintf("rules[%d]", i), p.addRule(r, before)))
 	}
 	errs = append(errs, p.identify(p.rules), p.checkSilences(cfg.Silences))
 	if err := errors.Join(errs...); err != nil {
@@ -89,9 +103,13 @@ func newPlan(cfg Config) (*plan, error) {
 	for _, s := range p.streams {
 		s.buildIndex()
 	}
-	if !slices.ContainsFunc(cfg.Rules, func(r Rule) bool { return len(r.Send) == 0 }) { // which validation refuses
-		p.addOutputs()
+	for _, r := range p.rules {
+		r.meter = p.meters.rules.of(r.name)
 	}
+	p.addOutputs()
+	p.addPosts()
+	p.setSilences(before.storedSilences())
+	p.meters.seal()
 	return p, nil
 }
 
@@ -149,12 +167,12 @@ func sortedFields(byName map[string]template.Templater) []field {
 	return fields
 }
 
-func (p *plan) outletFor(cfg Config, a Action) *outlet {
+func (p *plan) outletFor(a Action, before *plan) *outlet {
 	id := digest(a.To, textOf(a.URL))
 	if out := p.outlets[id]; out != nil {
 		return out
 	}
-	out := &outlet{id: id, sinkName: a.To, sink: cfg.Sinks[a.To], limits: cfg.Limits[a.To]}
+	out := &outlet{id: id, sinkName: a.To, sink: p.cfg.Sinks[a.To], limits: p.cfg.Limits[a.To]}
 	if a.URL != nil {
 		url, ok := a.URL.(interface{ FixedHost() bool })
 		out.anyHost = !ok || !url.FixedHost()
@@ -170,6 +188,21 @@ func (p *plan) outletFor(cfg Config, a Action) *outlet {
 	l.Rate = cmp.Or(l.Rate, traits.Rate)
 	l.Burst = cmp.Or(l.Burst, traits.Burst, 1)
 	l.BreakAfter = cmp.Or(l.BreakAfter, 5)
+	out.host = out.hostIn(textOf(a.URL))
+	out.meter = p.meters.destinations.of(destinationName{a.To, out.host})
+	if was := before.outlets[id]; was != nil && same(was.sink, out.sink) && was.limits == out.limits {
+		out = was // which its destinations are known by
+	}
 	p.outlets[id] = out
 	return out
+}
+
+// hostIn returns the host that a URL's template names.
+func (out *outlet) hostIn(text string) string {
+	if out.anyHost {
+		return AnyHost
+	}
+	_, rest, _ := strings.Cut(text, "://")
+	rest = rest[:strings.IndexAny(rest+"/", "/?#")]
+	return hostOf("//" + rest[strings.LastIndexByte(rest, '@')+1:])
 }

@@ -19,6 +19,7 @@ type receipt struct {
 	eventID string
 	read    int64       // Unix nanoseconds
 	settled func(error) // takes the result, if the message came directly
+	traced  func(error) // is told of it, if there is a tracer
 	// Guarded by the ledger.
 	result source.Result
 	closed bool

@@ -48,14 +48,14 @@ func (e *Engine) Rehearse() *Rehearsal { return e.RehearseAt(time.Now()) }
 // RehearseAt is [Engine.Rehearse] with a clock that starts at the given time.
 func (e *Engine) RehearseAt(start time.Time) *Rehearsal {
 	r := &Rehearsal{
-		engine: e, now: start, router: router{plan: e.plan, silences: *e.silences.Load()},
+		engine: e, now: start, router: router{plan: e.plan(), silences: *e.plan().silences.Load()},
 		seen: map[store.Key]time.Time{},
 	}
-	memory := e.plan.newNoise(e.cfg.Capacity.StateBytes)
+	memory := e.plan().newNoise(e.plan().cfg.Capacity.StateBytes)
 	memory.Note = func(o noise.Outcome) { r.remark(r.rule, remarkOf[o]) }
 	r.machines = map[string]condition.Machine{noiseKeeper: memory}
-	if e.cfg.Statements != nil {
-		r.machines[statementKeeper] = e.cfg.Statements.NewMachine()
+	if e.plan().cfg.Statements != nil {
+		r.machines[statementKeeper] = e.plan().cfg.Statements.NewMachine()
 		r.run(statementKeeper, func(m condition.Machine, emit condition.Emit) error { return m.Upgrade(r.now, emit) })
 	}
 	return r
@@ -69,7 +69,7 @@ func (r *Rehearsal) Try(m source.Message) []Trial {
 	}
 	streams := []string{m.Stream}
 	if m.Stream == "" {
-		streams = slices.Sorted(maps.Keys(r.engine.cfg.Sources))
+		streams = slices.Sorted(maps.Keys(r.engine.plan().cfg.Sources))
 	}
 	for _, name := range streams {
 		verdicts := r.router.route(nil, &store.Delivery{Source: name, Stream: name, EventID: m.ID, Headers: m.Headers, Data: m.Data, Received: r.now})

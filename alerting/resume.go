@@ -98,7 +98,7 @@ func (s *shift) indexQueues(ctx context.Context) error {
 
 func (s *shift) belongs(r store.Record, to destinationKey) (store.Delivery, bool) {
 	d, err := store.DecodeDelivery(r.Data)
-	a := s.plan.actionOf(&d)
+	a := s.plan().actionOf(&d)
 	return d, err == nil && a != nil && a.outlet == to.outlet
 }
 

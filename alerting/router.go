@@ -24,6 +24,7 @@ type router struct {
 	event    event.Event
 	hits     []condition.Hit
 	scratch  []byte
+	live     bool // what it matches is counted
 }
 
 // A verdict is one thing that an event causes: a delivery, a gate, an input or a remark.
@@ -89,7 +90,9 @@ func (r *router) enter(dst []verdict, s *stream, origin *store.Delivery) []verdi
 		case c.resolves:
 			dst, resolved = r.resolve(dst, c.rule, origin), c.rule
 		default:
-			dst = r.trigger(dst, c.rule, origin)
+			if dst = r.trigger(dst, c.rule, origin); r.live {
+				c.rule.meter.matched.Add(1)
+			}
 		}
 	}
 	for _, child := range s.derived {

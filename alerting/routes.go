@@ -12,7 +12,7 @@ type Route struct {
 // Routes lists every action, in the order of the configuration.
 func (e *Engine) Routes() []Route {
 	var routes []Route
-	for _, r := range e.plan.rules {
+	for _, r := range e.plan().rules {
 		for _, a := range r.actions {
 			routes = append(routes, Route{
 				Rule: r.name, From: r.stream.name, To: a.outlet.sinkName,

@@ -22,6 +22,7 @@ type rule struct {
 	expire  *expiry.Policy
 	dedupe  *expiry.Dedupe
 	actions []*action
+	meter   *ruleMeter
 
 	// A rule that throttles, digests or resolves hands its events to the noise
 	// machine, by key, and gets them back in its output stream.
@@ -39,17 +40,17 @@ func (r *rule) scope() string {
 	return r.actions[0].id
 }
 
-func (p *plan) addRule(cfg Config, from Rule) error {
+func (p *plan) addRule(from Rule, before *plan) error {
 	errs := []error{known("from", "source or stream", from.From, p.streams), checkDedupe(from.Dedupe)}
 	s := cmp.Or(p.streams[from.From], &stream{name: from.From})
 	r := &rule{name: from.Name, named: from.Name != "", stream: s, when: from.When, expire: from.Expire, dedupe: from.Dedupe}
 	errs = append(errs, r.setNoise(from))
 	for i, a := range from.Send {
-		errs = append(errs, known(fmt.Sprintf("send[%d].to", i), "sink", a.To, cfg.Sinks))
+		errs = append(errs, known(fmt.Sprintf("send[%d].to", i), "sink", a.To, p.cfg.Sinks))
 		if a.ResolvedBody != nil && from.Resolve == nil {
 			errs = append(errs, check.Fieldf(fmt.Sprintf("send[%d].resolved_body", i), "needs the rule to have a resolve"))
 		}
-		r.actions = append(r.actions, newAction(a, r, p.outletFor(cfg, a)))
+		r.actions = append(r.actions, newAction(a, r, p.outletFor(a, before)))
 	}
 	if r.resolveWhen != nil { // first, so that an event that matches both only resolves
 		s.clauses = append(s.clauses, clause{r, true})
@@ -106,11 +107,15 @@ func (p *plan) addOutputs() {
 }
 
 func (p *plan) newNoise(maxBytes int64) *noise.Machine {
-	settings := noise.Settings{Rules: map[string]noise.Rule{}, MaxBytes: maxBytes}
+	return noise.New(noise.Settings{Rules: p.noiseRules(), MaxBytes: maxBytes})
+}
+
+func (p *plan) noiseRules() map[string]noise.Rule {
+	rules := map[string]noise.Rule{}
 	for _, s := range p.outputs {
-		settings.Rules[s.name] = s.announces.noise
+		rules[s.name] = s.announces.noise
 	}
-	return noise.New(settings)
+	return rules
 }
 
 func (p *plan) checkSilences(silences []expiry.Silence) error {

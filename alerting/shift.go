@@ -22,6 +22,8 @@ const grace = time.Second
 // Nothing in memory outlives it: the next starts from the Store and the sources.
 type shift struct {
 	*Engine
+	cfg     *Config // of which only the parts that a shift does not use can change
+	term    *term
 	post    post
 	journal *journal.Journal
 	intakes []*intake // those of the keepers last
@@ -62,10 +64,10 @@ type shift struct {
 	compiled      map[store.ID]expiry.Silence
 }
 
-func newShift(ctx context.Context, e *Engine, p post, lease store.Lease, until time.Time) *shift {
+func newShift(ctx context.Context, e *Engine, t *term, p post, lease store.Lease, until time.Time) *shift {
 	s := &shift{
-		Engine: e, post: p, lease: lease, shared: e.cfg.Store.Shared(),
-		journal:      journal.New(e.cfg.Store, lease, e.log),
+		Engine: e, cfg: &e.plan().cfg, term: t, post: p, lease: lease, shared: e.Store().Shared(),
+		journal:      journal.New(e.Store(), lease, e.log),
 		destinations: map[destinationKey]*destination{}, idle: make(chan *delivery),
 		gates: newGates(),
 		tasks: newGauge(), sending: newGauge(), waiting: newGauge(),
@@ -96,15 +98,17 @@ func (s *shift) spawn(ctx context.Context, task func(context.Context) error) {
 
 // run works until ctx is done, the sources have ended or the lease is lost.
 func (s *shift) run(ctx context.Context) error {
-	reading, stopReading := context.WithCancel(s.ctx)
-	defer stopReading()
-	defer context.AfterFunc(ctx, stopReading)()
+	reading, stopReading := context.WithCancelCause(s.ctx)
+	defer stopReading(nil)
+	defer context.AfterFunc(ctx, func() { stopReading(context.Cause(ctx)) })()
 	s.spawn(s.ctx, s.journal.Run)
 	s.spawn(s.ctx, s.renew)
 
 	var fatal atomic.Pointer[error]
 	readers := newGauge()
 	if err := s.resume(reading); err == nil {
+		s.shifts.Store(s, nil)
+		defer s.shifts.Delete(s)
 		s.spawn(reading, s.keepHouse)
 		s.spawn(s.ctx, s.reclaim)
 		for _, in := range s.intakes {
@@ -118,7 +122,7 @@ func (s *shift) run(ctx context.Context) error {
 				defer readers.add(-1)
 				if err := in.run(reading); err != nil {
 					fatal.CompareAndSwap(nil, &err)
-					stopReading()
+					stopReading(nil)
 				}
 			}()
 		}
@@ -126,7 +130,7 @@ func (s *shift) run(ctx context.Context) error {
 	} else if s.intakes = nil; reading.Err() == nil {
 		s.abort(err)
 	}
-	stopReading()
+	stopReading(nil)
 
 	err := s.stop(s.drain(readers), readers)
 	if cause := fatal.Load(); cause != nil {
@@ -145,7 +149,7 @@ func (s *shift) awaitEnd(ctx context.Context) {
 		_ = in.awaitSettled(ctx)
 	}
 	if len(s.intakes) > 0 && s.waiting.await(ctx, 0) == nil && ctx.Err() == nil {
-		s.post.finished()
+		s.term.finish(s.post)
 	}
 	<-ctx.Done()
 }
@@ -227,7 +231,7 @@ func (s *shift) stop(cause error, readers *gauge) error {
 			in.log.Warn("cannot acknowledge; these events will be read again", "error", err)
 		}
 	}
-	if s.cfg.Store.Release(last, s.lease) == nil {
+	if !s.term.keeps(s.lease) && s.cfg.Store.Release(last, s.lease) == nil {
 		_, _ = s.survey(last) // only for the final Stats
 	}
 	switch {

@@ -10,6 +10,17 @@ import (
 	"github.com/tocsin/tocsin/expiry"
 )
 
+func (p *plan) setSilences(stored []expiry.Silence) {
+	p.silences.Store(new(slices.Concat(p.cfg.Silences, stored)))
+}
+
+func (p *plan) storedSilences() []expiry.Silence {
+	if all := p.silences.Load(); all != nil {
+		return (*all)[len(p.cfg.Silences):]
+	}
+	return nil
+}
+
 // loadSilences adds the Store's silences to the configured ones, and removes those that are over.
 func (s *shift) loadSilences(ctx context.Context, c census) error {
 	var stored []silence.Silence
@@ -19,13 +30,14 @@ func (s *shift) loadSilences(ctx context.Context, c census) error {
 			return err
 		}
 	}
-	all, compiled := slices.Clone(s.cfg.Silences), map[store.ID]expiry.Silence{}
+	var all []expiry.Silence
+	compiled := map[store.ID]expiry.Silence{}
 	var over []store.ID
 	for _, from := range stored {
 		one, ok := s.compiled[from.ID]
 		if !ok {
 			var err error
-			if one, err = from.Compile(s.cfg.Functions); err != nil {
+			if one, err = from.Compile(s.Functions()); err != nil {
 				s.log.Warn("a stored silence has no effect here", "silence", from.ID, "error", err)
 				one = expiry.Silence{}
 			}
@@ -35,7 +47,7 @@ func (s *shift) loadSilences(ctx context.Context, c census) error {
 		}
 	}
 	s.compiled = compiled
-	s.silences.Store(&all)
+	s.plan().setSilences(all)
 	if len(over) == 0 {
 		return nil
 	}

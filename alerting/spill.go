@@ -49,10 +49,10 @@ func (q *destination) relieve(now time.Time) {
 
 // holdsUp reports whether anyone would gain if the intake did not wait for q.
 func (q *destination) holdsUp(in *intake, now time.Time) bool {
-	if in.traits.Interactive || q.shift.draining.Load() || q.sending > 0 && now.Sub(q.progress) >= stall {
+	if in.traits.Interactive || q.shift.draining.Load() || q.flying.Len() > 0 && now.Sub(q.progress) >= stall {
 		return true
 	}
-	for _, out := range in.outlets {
+	for _, out := range q.shift.plan().feeds[in.name].outlets {
 		if out.anyHost {
 			return true
 		}
@@ -153,7 +153,7 @@ func (q *destination) fits(size int) error {
 func (q *destination) write(d *delivery, data []byte) {
 	s := q.shift
 	if d.size == 0 {
-		s.counts.stored.Add(1)
+		s.note(Stored, d)
 	}
 	change := new(journal.Change)
 	change.Put(q.table, d.ID, data)

@@ -24,7 +24,7 @@ var remarkOf = [...]remark{noise.Duplicate: duplicate, noise.Throttled: throttle
 // startKeepers recovers the machines of the shift's post, in the order that events pass them.
 func (s *shift) startKeepers(ctx context.Context, c census) error {
 	for _, name := range []string{statementKeeper, noiseKeeper} {
-		f := feed{name: name}
+		f := feed{name: name, meter: new(sourceMeter)}
 		switch i := slices.IndexFunc(s.post.feeds, func(f feed) bool { return f.name == name }); {
 		case i >= 0:
 			f = s.post.feeds[i]
@@ -46,15 +46,18 @@ func (s *shift) startKeeper(ctx context.Context, f feed) error {
 	if f.name == statementKeeper {
 		return s.keep(ctx, newKeeper(s, f.name, s.cfg.Statements.NewMachine()), f)
 	}
-	machine := s.plan.newNoise(s.cfg.Capacity.StateBytes)
+	machine := s.plan().newNoise(s.cfg.Capacity.StateBytes)
 	k := newKeeper(s, f.name, machine)
 	err := s.keep(ctx, k, f)
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	machine.Note = func(o noise.Outcome) { // only now, or the replay would be counted
-		if s.counts.remarks[remarkOf[o]].Add(1); o == noise.Forgotten {
-			s.log.Warn("the rules' memory is full; old keys are sent early or forgotten", "state_bytes", s.cfg.Capacity.StateBytes)
+		if o != noise.Forgotten {
+			k.remark = remarkOf[o]
+			return
 		}
+		s.counts.remarks[forgotten].Add(1)
+		s.log.Warn("the rules' memory is full; old keys are sent early or forgotten", "state_bytes", s.cfg.Capacity.StateBytes)
 	}
 	return err
 }

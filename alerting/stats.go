@@ -59,7 +59,7 @@ func (s Stats) LogValue() slog.Value {
 	)
 }
 
-// A remark is something about an event that is only counted.
+// A remark is something about an event that is only counted and observed.
 type remark uint8
 
 const (
@@ -73,16 +73,17 @@ const (
 	unkeyed
 	forgotten
 	redelivered
+	taken
 	remarks
 )
 
 type counters struct {
-	read                            atomic.Int64
-	remarks                         [remarks]atomic.Int64
-	delivered, failed, stored, dead atomic.Int64
-	lost, pruned                    atomic.Int64
-	settled, settleTime             atomic.Int64
-	usage                           atomic.Pointer[Usage]
+	read    atomic.Int64
+	remarks [remarks]atomic.Int64
+	deliveryMeter
+	lost, pruned        atomic.Int64
+	settled, settleTime atomic.Int64
+	usage               atomic.Pointer[Usage]
 }
 
 // Stats returns the counts so far.

@@ -1,8 +1,6 @@
 package alerting
 
-import (
-	"time"
-)
+import "time"
 
 // A Status is the parts of an engine, what each has done and how it is now.
 // Counts go on across reloads, for as long as a part keeps its name.
@@ -98,14 +96,6 @@ type DestinationStatus struct {
 	// of those, or else of a delivery that still waits.
 	Paused int
 	Error  string
-}
-
-// A Problem is something wrong with a part of an engine.
-type Problem struct {
-	// Part is "engine", "store", "source" or "destination", and Name says which.
-	Part, Name string
-	Cause      string
-	// Unready says that the engine cannot take events for it. A destination that is
-	// down never does that, as its deliveries wait in the Store.
-	Unready bool
+	// Full says that the Store has no room for some of them.
+	Full bool
 }

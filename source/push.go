@@ -113,7 +113,7 @@ func (p *Push) SubmitBatch(ctx context.Context, messages []Message) error {
 // [ErrUnread] when reading ends, which is the context of [Opener.Open], or if the
 // engine has not begun on them within patience.
 func (p *Push) Offer(reading context.Context, messages []Message, patience time.Duration) error {
-	if reading.Err() != nil {
+	if reading.Err() != nil && !Resuming(reading) {
 		return ErrUnread
 	}
 	if s := p.goDirect(messages); s != nil {
@@ -132,8 +132,9 @@ func (p *Push) Offer(reading context.Context, messages []Message, patience time.
 			s.timer.Stop()
 			return p.finish(s)
 		case <-stopped:
-			stopped = nil
-			p.recall(s, 1)
+			if stopped = nil; !Resuming(reading) {
+				p.recall(s, 1)
+			}
 		case <-s.timer.C:
 			p.recall(s, len(messages))
 		}

@@ -65,9 +65,16 @@ type Opener interface {
 	// Open is called before the first Read, and again until it succeeds or the
 	// error is [Fatal]. It is also called whenever the engine resumes after
 	// standing by: every earlier message that was not settled is then due again.
-	// Its context lasts for as long as the engine goes on reading.
+	// Its context lasts for as long as the engine goes on reading. See [Resuming].
 	Open(ctx context.Context, state State) error
 }
+
+// ErrResuming is the cause that the context of Open ends with in a reload.
+var ErrResuming = errors.New("the engine is reloading")
+
+// Resuming reports whether the context of Open has ended only for a moment: the source
+// is about to be opened again, or closed. Senders are better kept waiting than turned away.
+func Resuming(reading context.Context) bool { return errors.Is(context.Cause(reading), ErrResuming) }
 
 // A Listener is a source that senders connect to.
 type Listener interface {

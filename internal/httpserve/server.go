@@ -100,8 +100,12 @@ func (s *Server) Addr() net.Addr {
 
 // Ready reports whether requests reach the handler.
 func (s *Server) Ready() bool {
-	reading := s.reading.Load()
-	return reading != nil && (*reading).Err() == nil
+	return isRead(s.reading.Load())
+}
+
+// isRead holds through a reload, in which requests wait.
+func isRead(reading *context.Context) bool {
+	return reading != nil && ((*reading).Err() == nil || source.Resuming(*reading))
 }
 
 // Timeout returns [Config.Timeout], or its default.
@@ -135,7 +139,7 @@ func (s *Server) serve(r *Request) Reply {
 	switch {
 	case !s.cfg.Authenticates && fromAnotherOrigin(r):
 		return Text(http.StatusForbidden, "requests from web pages of other origins are refused")
-	case reading == nil || (*reading).Err() != nil:
+	case !isRead(reading):
 		return NotReady()
 	}
 	r.server, r.Reading = s, *reading

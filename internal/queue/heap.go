@@ -41,6 +41,15 @@ func (h *Heap[T]) Pop() T {
 	return first
 }
 
+// All yields the items in no order. The heap must not change meanwhile.
+func (h *Heap[T]) All(yield func(T) bool) {
+	for i := range h.length {
+		if !yield(*h.at(i)) {
+			return
+		}
+	}
+}
+
 // DeleteFunc removes the items for which del reports true. It sees each once.
 func (h *Heap[T]) DeleteFunc(del func(T) bool) {
 	for i := h.length - 1; i >= 0; i-- {
