@@ -7,7 +7,10 @@ type Clause struct {
 	// Operator is "and", "or" or "not" if the clause is made of Clauses.
 	Operator string `json:"operator,omitempty"`
 	Result   bool   `json:"result"`
-	// Error says why there is no result.
+	// Skipped says that there is no result, as the clause calls a host's function
+	// and an earlier one has already decided.
+	Skipped bool `json:"skipped,omitempty"`
+	// Error says why the clause failed.
 	Error string `json:"error,omitempty"`
 	// Saw lists the fields that the clause read, and the operands that it computed.
 	Saw []Reading `json:"saw,omitempty"`

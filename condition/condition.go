@@ -35,8 +35,9 @@ type Error = dsl.Error
 
 // A Condition is a compiled condition. It is safe for concurrent use.
 type Condition struct {
-	source string
-	tree   *expr.Node
+	source    string
+	tree      *expr.Node
+	variables []Variable
 }
 
 // Compile compiles a condition that may call funcs, of which the later win. An

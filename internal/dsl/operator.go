@@ -26,6 +26,9 @@ func (p *parser) infix(left, right *phrase) (_ *phrase, err error) {
 	default:
 		joined.node = builtin(t.spelling, a.Offset, a, b)
 	}
+	if err == nil {
+		joined.node.Span = p.span(left.first, right.last)
+	}
 	return joined, err
 }
 
@@ -81,6 +84,7 @@ func (p *parser) compare(a *expr.Node, t token, right *phrase) (*expr.Node, erro
 	case "in":
 		if b.IsConstant() && p.tokens[right.first].spelling == "(" { // SQL's list of one
 			b = builtin("list", b.Offset, b)
+			b.Span = p.span(right.first, right.last)
 		}
 		if kind := b.Kind(); kind != event.Missing && kind < event.String {
 			return nil, expr.Errorf(b.Offset, `want a list after "in", such as [1, 2]`)
@@ -111,5 +115,7 @@ func (p *parser) chain(left *phrase, t token, right *phrase) (*expr.Node, error)
 		p.ranges = make(map[int]bool)
 	}
 	p.ranges[left.last+1] = true
-	return junction("and", left.node, builtin(t.spelling, middle.node.Offset, middle.node, right.node))
+	second := builtin(t.spelling, middle.node.Offset, middle.node, right.node)
+	second.Span = p.span(middle.first, right.last)
+	return junction("and", left.node, second)
 }

@@ -61,8 +61,19 @@ func (p *parser) operand(ctx context.Context) (*phrase, error) {
 	for err == nil && (p.peek().kind == selector || p.peek().spelling == "[") {
 		n, err = p.suffix(ctx, n)
 	}
-	p.nesting--
+	if p.nesting--; err == nil && n.Span.IsEmpty() { // or else it is in parentheses
+		n.Span = p.span(first, p.at)
+	}
 	return &phrase{parser: p, node: n, first: first, last: p.at}, err
+}
+
+// span covers the tokens from first to last.
+func (p *parser) span(first, last int) expr.Span {
+	return spanOf(p.tokens[first].offset, p.tokens[last].offset+len(p.tokens[last].text))
+}
+
+func spanOf(from, to int) expr.Span {
+	return expr.Span{From: int32(from), To: int32(to)} //nolint:gosec // within MaxLength
 }
 
 func (p *parser) primary(ctx context.Context, t token) (*expr.Node, error) {
@@ -100,6 +111,7 @@ func (p *parser) primary(ctx context.Context, t token) (*expr.Node, error) {
 }
 
 func field(text string, offset int) (*expr.Node, error) {
+	span := spanOf(offset, offset+len(text))
 	if len(text) > 1 && text[0] == '.' {
 		text, offset = text[1:], offset+1
 	}
@@ -107,7 +119,7 @@ func field(text string, offset int) (*expr.Node, error) {
 	if mistake, ok := errors.AsType[*event.PathError](err); ok {
 		return nil, expr.Errorf(offset+mistake.Offset, "%s", mistake.Cause)
 	}
-	return &expr.Node{Path: &path, Offset: offset}, err
+	return &expr.Node{Path: &path, Offset: offset, Span: span}, err
 }
 
 func sign(t token, n *expr.Node) *expr.Node {

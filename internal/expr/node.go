@@ -31,11 +31,19 @@ type Node struct {
 	Args []*Node
 	// Offset counts the bytes of source before the node.
 	Offset int
+	// Span is the source that spells the node. It is empty if the parser implied the node.
+	Span Span
 
 	// Eval and Effects are set by Compile.
 	Eval    Evaluator
 	Effects Effects
 }
+
+// A Span is a range of bytes in an expression's source.
+type Span struct{ From, To int32 }
+
+// IsEmpty reports whether s covers nothing.
+func (s Span) IsEmpty() bool { return s.From == s.To }
 
 // An Error is a mistake in an expression's source.
 type Error struct {
@@ -116,7 +124,7 @@ func (n *Node) compileCall(depth int) (err error) {
 	} else if err != nil {
 		return n.locate(err)
 	}
-	*n = Node{Value: detach(value), Offset: n.Offset}
+	*n = Node{Value: detach(value), Offset: n.Offset, Span: n.Span}
 	return n.compile(depth)
 }
 
