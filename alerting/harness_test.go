@@ -252,6 +252,7 @@ func attempts(n int, r alerting.Rule) alerting.Rule {
 // A running is an engine that has been started.
 type running struct {
 	*alerting.Engine
+	cfg    alerting.Config
 	cancel context.CancelFunc
 	wait   func() error
 }
@@ -282,7 +283,7 @@ func (b *bench) startWith(cfg alerting.Config) *running {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)
 	go func() { done <- engine.Run(ctx) }()
-	r := &running{Engine: engine, cancel: cancel, wait: sync.OnceValue(func() error { return <-done })}
+	r := &running{Engine: engine, cfg: cfg, cancel: cancel, wait: sync.OnceValue(func() error { return <-done })}
 	b.Cleanup(func() {
 		_ = r.stop() // tests that care have checked it
 		if b.Failed() {

@@ -26,7 +26,7 @@ import (
 var simulations = flag.Int("simulations", 24, "how many seeds TestSimulation runs")
 
 // TestSimulation runs engines on a virtual clock while their sources, sinks and
-// store fail and they are stopped and killed. The seed fixes the faults' schedule,
+// store fail and they are reloaded, stopped and killed. The seed fixes the faults' schedule,
 // though not how goroutines interleave.
 func TestSimulation(t *testing.T) {
 	for seed := range uint64(*simulations) {
@@ -165,7 +165,7 @@ func (w *world) disturb() {
 		}
 	}
 	i := w.script.IntN(len(w.nodes))
-	switch w.script.IntN(10) {
+	switch w.script.IntN(12) {
 	case 0:
 		w.nodes[i].kill()
 		w.nodes[i] = w.boot(i)
@@ -174,6 +174,8 @@ func (w *world) disturb() {
 		w.nodes[i] = w.boot(i)
 	case 2:
 		_, _ = dead.Replay(w.Context(), w.nodes[i], dead.Filter{}, dead.Options{}) // the store may be failing
+	case 7, 8:
+		w.nodes[i].reload()
 	case 3, 4, 5, 6:
 		parts := []string{"store", "store " + strconv.Itoa(i), "disk full", "slow disk", "source", "keyed", "plain", "keyed hangs", "plain hangs"}
 		w.mu.Lock()
@@ -272,6 +274,23 @@ func (w *world) boot(slot int) *node {
 	}
 	n.engine = w.startWith(cfg)
 	return n
+}
+
+// reload changes what none of the model's rules depend on, in place or with a change of shift.
+func (n *node) reload() {
+	w := n.world
+	w.reload(n.engine, func(cfg *alerting.Config) {
+		cfg.Rules = slices.DeleteFunc(slices.Clone(cfg.Rules), func(r alerting.Rule) bool { return r.Name == "idle" })
+		idle := named("idle", when("n < 0", to("plain")))
+		switch w.script.IntN(4) {
+		case 0:
+			cfg.Rules = append(cfg.Rules, idle)
+		case 1:
+			cfg.Rules = append(cfg.Rules, with(idle, func(a *alerting.Action) { a.URL = template.Must(template.URL("https://idle.example")) }))
+		case 2:
+			cfg.Capacity.DeadFor += 24 * time.Hour
+		}
+	})
 }
 
 func (n *node) kill() {
