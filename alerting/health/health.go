@@ -69,18 +69,11 @@ func (h *Handler) Report() Report {
 		problems = append(problems, Problem{Part: "host", Cause: "it is starting", Unready: true})
 	}
 	for _, w := range watched {
-		for _, p := range problemsOf(w.engine) {
+		for _, p := range w.engine.Problems() {
 			problems = append(problems, Problem{
 				Tenant: w.tenant, Part: p.Part, Name: p.Name, Cause: p.Cause, Unready: p.Unready && w.tenant == "",
 			})
 		}
 	}
 	return newReport(problems)
-}
-
-func problemsOf(e any) []alerting.Problem {
-	if e, ok := e.(interface{ Problems() []alerting.Problem }); ok {
-		return e.Problems()
-	}
-	return nil
 }

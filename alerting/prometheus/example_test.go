@@ -30,9 +30,9 @@ func ExampleCollector() {
 		log.Fatal(err)
 	}
 
-	collector, registry := prometheus.NewCollector(), client.NewRegistry()
+	collector, registry := prometheus.NewCollector(prometheus.Limits{}), client.NewRegistry()
 	registry.MustRegister(collector)
-	release := collector.Watch(engine.Stats)
+	release := collector.Watch("", engine)
 	err = engine.Run(context.Background())
 	release()
 	if err != nil {

@@ -16,8 +16,8 @@ type Exporter struct {
 }
 
 // NewExporter returns an exporter with a registry of its own.
-func NewExporter() *Exporter {
-	c, registry := NewCollector(), prometheus.NewRegistry()
+func NewExporter(limits Limits) *Exporter {
+	c, registry := NewCollector(limits), prometheus.NewRegistry()
 	registry.MustRegister(c, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return &Exporter{c, promhttp.HandlerFor(registry, promhttp.HandlerOpts{})}
 }

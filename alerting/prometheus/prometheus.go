@@ -5,22 +5,27 @@
 package prometheus
 
 import (
+	"context"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/source"
 )
 
-// A Collector reports the sum over the engines that it watches. Its counters keep
-// what an engine did after that is released, so they never fall.
+// A Collector reports the sum over the engines that it watches, and their tenants, sources,
+// rules and destinations. It asks them when it is scraped, and so costs events nothing.
+// Its counters keep what an engine or a rule did after that is gone, so they never fall.
 type Collector struct {
 	counters, gauges []metric
 	mean             *prometheus.Desc
 
 	mu      sync.Mutex
-	watched map[*watch]struct{}
+	watched []*watch
+	details details
 	counts  []float64 // one for each of counters
 	settled settling
 	recent  window
@@ -29,14 +34,23 @@ type Collector struct {
 
 // A watch is one engine, and what has been counted of it.
 type watch struct {
-	stats func() alerting.Stats
-	last  alerting.Stats
+	tenant string
+	engine engine
+	last   alerting.Stats
+	parts  tallies
+}
+
+type engine interface {
+	Stats() alerting.Stats
+	Status() alerting.Status
+	Problems() []alerting.Problem
+	Lag(ctx context.Context) map[string]source.Lag
 }
 
 // NewCollector returns a collector that watches nothing yet.
-func NewCollector() *Collector {
+func NewCollector(limits Limits) *Collector {
 	c := &Collector{
-		counters: counters(), gauges: gauges(), watched: map[*watch]struct{}{},
+		counters: counters(), gauges: gauges(), details: newDetails(limits),
 		mean: prometheus.NewDesc("processing_time_per_event",
 			"Mean seconds from reading an event to acknowledging it over the last minute, or 0 if there was none.", nil, nil),
 	}
@@ -44,13 +58,17 @@ func NewCollector() *Collector {
 	return c
 }
 
-// Watch adds an engine, given its [alerting.Engine.Stats] method. Call release
+// Watch adds an engine. Name is its tenant's, or empty. Call release
 // once the engine has stopped; until then a timer samples it.
 func (c *Collector) Watch(name string, e *alerting.Engine) (release func()) {
-	w := &watch{stats: e.Stats}
+	return c.watch(name, e)
+}
+
+func (c *Collector) watch(tenant string, e engine) (release func()) {
+	w := &watch{tenant: printable(tenant), engine: e}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.watched[w] = struct{}{}
+	c.watched = append(c.watched, w)
 	if c.sampler == nil {
 		c.sampler = time.AfterFunc(samplePeriod, c.tick)
 	}
@@ -61,7 +79,8 @@ func (c *Collector) release(w *watch) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.catchUp(w)
-	if delete(c.watched, w); len(c.watched) == 0 {
+	c.details.catchUp(w, nil, time.Now())
+	if c.watched = slices.DeleteFunc(c.watched, func(x *watch) bool { return x == w }); len(c.watched) == 0 {
 		c.sampler.Stop()
 		c.sampler = nil
 		c.recent.add(time.Now(), c.settled)
@@ -75,7 +94,7 @@ func (c *Collector) tick() {
 	if c.sampler == nil {
 		return
 	}
-	for w := range c.watched {
+	for _, w := range c.watched {
 		c.catchUp(w)
 	}
 	c.recent.add(time.Now(), c.settled)
@@ -84,7 +103,7 @@ func (c *Collector) tick() {
 
 // catchUp adds differences, which stay right when a busy engine's SettleTime wraps around.
 func (c *Collector) catchUp(w *watch) {
-	now := w.stats()
+	now := w.engine.Stats()
 	for i, m := range c.counters {
 		c.counts[i] += float64(m.read(&now)-m.read(&w.last)) / m.perUnit
 	}
@@ -94,28 +113,54 @@ func (c *Collector) catchUp(w *watch) {
 }
 
 // Describe implements [prometheus.Collector].
-func (c *Collector) Describe(to chan<- *prometheus.Desc) { prometheus.DescribeByCollect(c, to) }
+func (c *Collector) Describe(to chan<- *prometheus.Desc) {
+	to <- c.mean
+	for _, m := range slices.Concat(c.counters, c.gauges) {
+		to <- m.desc
+	}
+	for _, t := range c.details.tables() {
+		t.describe(to)
+	}
+}
 
-// Collect implements [prometheus.Collector].
+// Collect implements [prometheus.Collector]. It waits up to 2 s for the sources' lag.
 func (c *Collector) Collect(to chan<- prometheus.Metric) {
-	for _, m := range c.snapshot() {
+	c.mu.Lock()
+	watched := slices.Clone(c.watched)
+	c.mu.Unlock()
+	for _, m := range c.snapshot(askLag(watched)) {
 		to <- m
 	}
 }
 
-func (c *Collector) snapshot() []prometheus.Metric {
+func (c *Collector) snapshot(lags map[*watch]map[string]source.Lag) []prometheus.Metric {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for w := range c.watched {
-		c.catchUp(w)
+	now, tables := time.Now(), c.details.tables()
+	for _, t := range tables {
+		t.clearLevels()
 	}
-	all := []prometheus.Metric{prometheus.MustNewConstMetric(c.mean, prometheus.GaugeValue, c.recent.mean(time.Now(), c.settled))}
+	for _, w := range c.watched {
+		c.catchUp(w)
+		c.details.catchUp(w, lags[w], now)
+	}
+	all := c.totals(now)
+	for _, t := range tables {
+		t.forget(now)
+		all = t.appendMetrics(all)
+	}
+	return all
+}
+
+// totals are the series without labels.
+func (c *Collector) totals(now time.Time) []prometheus.Metric {
+	all := []prometheus.Metric{prometheus.MustNewConstMetric(c.mean, prometheus.GaugeValue, c.recent.mean(now, c.settled))}
 	for i, m := range c.counters {
 		all = append(all, prometheus.MustNewConstMetric(m.desc, prometheus.CounterValue, c.counts[i]))
 	}
 	for _, m := range c.gauges {
 		var sum int64
-		for w := range c.watched {
+		for _, w := range c.watched {
 			sum += m.read(&w.last)
 		}
 		all = append(all, prometheus.MustNewConstMetric(m.desc, prometheus.GaugeValue, float64(sum)/m.perUnit))

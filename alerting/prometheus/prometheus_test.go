@@ -1,6 +1,7 @@
-package prometheus_test
+package prometheus
 
 import (
+	"context"
 	"math"
 	"reflect"
 	"strings"
@@ -12,7 +13,7 @@ import (
 	client "github.com/prometheus/client_golang/prometheus"
 
 	"github.com/tocsin/tocsin/alerting"
-	"github.com/tocsin/tocsin/alerting/prometheus"
+	"github.com/tocsin/tocsin/source"
 )
 
 const (
@@ -20,26 +21,41 @@ const (
 	mean      = "processing_time_per_event"
 )
 
-// An engine is only its counts.
-type engine struct {
+// A fake is an engine that only reports.
+type fake struct {
 	mu     sync.Mutex
 	counts alerting.Stats
+
+	status   alerting.Status
+	problems []alerting.Problem
+	lag      func(context.Context) map[string]source.Lag
 }
 
-func (e *engine) Stats() alerting.Stats {
+func (e *fake) Status() alerting.Status      { return e.status }
+func (e *fake) Problems() []alerting.Problem { return e.problems }
+
+func (e *fake) Lag(ctx context.Context) map[string]source.Lag {
+	if e.lag == nil {
+		return nil
+	}
+	return e.lag(ctx)
+}
+
+func (e *fake) Stats() alerting.Stats {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.counts
 }
 
-func (e *engine) settle(n int, each time.Duration) {
+func (e *fake) settle(n int, each time.Duration) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.counts.Settled += int64(n)
 	e.counts.SettleTime += time.Duration(n) * each
 }
 
-func scrape(t *testing.T, c *prometheus.Collector) map[string]float64 {
+// scrape names a series as in "metric a=1 b=2", and gives a histogram's count.
+func scrape(t *testing.T, c *Collector) map[string]float64 {
 	t.Helper()
 	registry := client.NewPedanticRegistry()
 	registry.MustRegister(c)
@@ -49,16 +65,24 @@ func scrape(t *testing.T, c *prometheus.Collector) map[string]float64 {
 	}
 	values := map[string]float64{}
 	for _, f := range families {
-		name, m := f.GetName(), f.GetMetric()[0]
-		if isCounter := m.GetCounter() != nil; isCounter != (name == processed || strings.HasSuffix(name, "_total")) {
+		name := f.GetName()
+		if isCounter := f.GetMetric()[0].GetCounter() != nil; isCounter != (name == processed || strings.HasSuffix(name, "_total")) {
 			t.Errorf("%s is a %v", name, f.GetType())
 		}
-		values[name] = m.GetCounter().GetValue() + m.GetGauge().GetValue()
+		for _, m := range f.GetMetric() {
+			series := name
+			for _, label := range m.GetLabel() {
+				if label.GetValue() != "" {
+					series += " " + label.GetName() + "=" + label.GetValue()
+				}
+			}
+			values[series] = m.GetCounter().GetValue() + m.GetGauge().GetValue() + float64(m.GetHistogram().GetSampleCount())
+		}
 	}
 	return values
 }
 
-func want(t *testing.T, c *prometheus.Collector, name string, value float64) {
+func want(t *testing.T, c *Collector, name string, value float64) {
 	t.Helper()
 	if got, ok := scrape(t, c)[name]; !ok || !(math.Abs(got-value) < 1e-9) {
 		t.Errorf("%s is %v (present: %v), want %v", name, got, ok, value)
@@ -66,7 +90,7 @@ func want(t *testing.T, c *prometheus.Collector, name string, value float64) {
 }
 
 func TestEveryFieldOfStatsHasItsOwnMetric(t *testing.T) {
-	var e engine
+	e := &fake{}
 	fields := map[float64]string{}
 	var fill func(reflect.Value)
 	fill = func(v reflect.Value) {
@@ -83,8 +107,8 @@ func TestEveryFieldOfStatsHasItsOwnMetric(t *testing.T) {
 		}
 	}
 	fill(reflect.ValueOf(&e.counts).Elem())
-	c := prometheus.NewCollector()
-	defer c.Watch(e.Stats)()
+	c := NewCollector(Limits{})
+	defer c.watch("", e)()
 	want(t, c, processed, float64(e.counts.Settled))
 	for name, value := range scrape(t, c) {
 		if name != processed && name != mean && !strings.HasPrefix(name, "tocsin_") {
@@ -100,9 +124,9 @@ func TestEveryFieldOfStatsHasItsOwnMetric(t *testing.T) {
 func TestTheMeanIsOfTheLastMinuteHoweverOftenItIsScraped(t *testing.T) {
 	for _, scrapesASecond := range []int{0, 3} {
 		synctest.Test(t, func(t *testing.T) {
-			var e engine
-			c := prometheus.NewCollector()
-			defer c.Watch(e.Stats)()
+			e := &fake{}
+			c := NewCollector(Limits{})
+			defer c.watch("", e)()
 			work := func(seconds, events int, each time.Duration) {
 				for range seconds {
 					e.settle(events, each)
@@ -129,9 +153,9 @@ func TestTheMeanIsOfTheLastMinuteHoweverOftenItIsScraped(t *testing.T) {
 
 func TestCountersOutliveTheirEngines(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := prometheus.NewCollector()
-		first, second := &engine{counts: alerting.Stats{Store: alerting.Usage{Waiting: 7}}}, &engine{}
-		release := c.Watch(first.Stats)
+		c := NewCollector(Limits{})
+		first, second := &fake{counts: alerting.Stats{Store: alerting.Usage{Waiting: 7}}}, &fake{}
+		release := c.watch("", first)
 		want(t, c, "tocsin_store_waiting", 7)
 		first.settle(3, time.Second)
 		release()
@@ -141,7 +165,7 @@ func TestCountersOutliveTheirEngines(t *testing.T) {
 
 		time.Sleep(time.Hour)
 		want(t, c, mean, 0)
-		defer c.Watch(second.Stats)()
+		defer c.watch("", second)()
 		second.settle(2, 4*time.Second)
 		want(t, c, processed, 5)
 		want(t, c, mean, 4)
@@ -150,9 +174,9 @@ func TestCountersOutliveTheirEngines(t *testing.T) {
 
 func TestTheSumOfTimesMayWrapAround(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		e := &engine{counts: alerting.Stats{Settled: 1, SettleTime: math.MaxInt64 - time.Second}}
-		c := prometheus.NewCollector()
-		defer c.Watch(e.Stats)()
+		e := &fake{counts: alerting.Stats{Settled: 1, SettleTime: math.MaxInt64 - time.Second}}
+		c := NewCollector(Limits{})
+		defer c.watch("", e)()
 		time.Sleep(2 * time.Minute)
 		before := scrape(t, c)["tocsin_processing_seconds_total"]
 		e.settle(4, 2*time.Second)

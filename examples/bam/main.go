@@ -54,7 +54,7 @@ func exportProperties() error {
 
 func registry() *config.Registry {
 	r := &config.Registry{Formats: []config.Format{bam.Format()}}
-	r.Metrics = func() config.Metrics { return prometheus.NewExporter() }
+	r.Metrics = func() config.Metrics { return prometheus.NewExporter(prometheus.Limits{}) }
 	listeners := new(webhook.Pool)
 	config.AddListener(r, "webhook_router", func(cfg webhook.RouterConfig) (*webhook.Router, error) {
 		cfg.Webhook.Pool = listeners

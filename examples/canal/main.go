@@ -27,7 +27,7 @@ func main() {
 func registry() *config.Registry {
 	r := &config.Registry{
 		Formats: []config.Format{canal.Format()},
-		Metrics: func() config.Metrics { return prometheus.NewExporter() },
+		Metrics: func() config.Metrics { return prometheus.NewExporter(prometheus.Limits{}) },
 	}
 	config.AddSource(r, "mysql", mysql.New)
 	config.AddTemplate(r, "canal", schema.New)

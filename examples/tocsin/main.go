@@ -50,7 +50,7 @@ func main() {
 func registry() *config.Registry {
 	r := &config.Registry{Formats: []config.Format{dms.Format(), expanso.Format(), fiware.Format(), canal.Format(), bam.Format()}}
 
-	r.Metrics = func() config.Metrics { return prometheus.NewExporter() }
+	r.Metrics = func() config.Metrics { return prometheus.NewExporter(prometheus.Limits{}) }
 
 	config.AddLanguage(r, "epl", epl.New)
 	config.AddLanguage(r, "siddhi", siddhi.New)
