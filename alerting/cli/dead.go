@@ -4,15 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tocsin/tocsin/alerting/config"
+	"github.com/tocsin/tocsin/alerting/dead"
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/internal/document"
 )
 
@@ -54,7 +53,7 @@ func verbCommand(registry *config.Registry, verb, short string) *cobra.Command {
 	f := &req.Filter
 	flags.Func("rule", "only the letters of the rule with this `name`", nonEmpty(&f.Rule))
 	flags.Func("destination", "only those for this sink or `host`", nonEmpty(&f.Destination))
-	flags.Func("reason", "only those with this `reason`: "+strings.Join(reasons(), ", "), reasonInto(&f.Reason))
+	flags.Func("reason", "only those with this `reason`: "+strings.Join(dead.Reasons(), ", "), reasonInto(&f.Reason))
 	flags.Func("older-than", "only those given up more than this `duration` ago, such as 7d", ageInto(&f.OlderThan))
 	flags.Func("newer-than", "only those given up less than this `duration` ago, such as 90m", ageInto(&f.NewerThan))
 	switch verb {
@@ -109,17 +108,10 @@ func nonEmpty(dst *string) func(string) error {
 	}
 }
 
-func reasons() []string {
-	return []string{
-		string(store.Refused), string(store.Exhausted), string(store.Expired), string(store.Unreadable),
-		string(store.RuleFailed), string(store.Orphaned), string(store.Superseded),
-	}
-}
-
 func reasonInto(dst *store.Reason) func(string) error {
 	return func(text string) error {
-		if !slices.Contains(reasons(), text) {
-			return fmt.Errorf("must be one of %s%s", strings.Join(reasons(), ", "), check.Suggest(text, slices.Values(reasons())))
+		if err := dead.CheckReason(text); err != nil {
+			return err
 		}
 		return nonEmpty((*string)(dst))(text)
 	}

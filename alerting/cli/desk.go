@@ -3,16 +3,14 @@ package cli
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/dead"
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/internal/check"
 )
 
 // A request is one dead or silence command, checked and ready to be handled anywhere.
@@ -75,8 +73,9 @@ func (d *desk) handle(ctx context.Context, req request, out, notes io.Writer) er
 	if req.Silence != nil {
 		return d.handleSilence(ctx, req, out, notes)
 	}
-	if err := d.checkIDs(ctx, req.Filter.IDs); err != nil {
-		return err
+	// First, so that a command with one wrong ID changes nothing.
+	if err := dead.CheckIDs(ctx, d.store, req.Filter.IDs); err != nil {
+		return nameStore[dead.MissingError](d, err)
 	}
 	switch req.Verb {
 	case verbList, verbShow:
@@ -92,23 +91,12 @@ func (d *desk) handle(ctx context.Context, req request, out, notes io.Writer) er
 	}
 }
 
-// checkIDs comes first, so that a command with one wrong ID changes nothing.
-func (d *desk) checkIDs(ctx context.Context, ids []store.ID) error {
-	var missing []string
-	for _, id := range ids {
-		found, err := d.store.Get(ctx, store.DeadTable, []store.ID{id})
-		if err != nil {
-			return err
-		}
-		if found[0] == nil {
-			missing = append(missing, id.String())
-		}
+// nameStore completes the text of an E, and leaves any other error as it is.
+func nameStore[E error](d *desk, err error) error {
+	if _, ok := errors.AsType[E](err); ok {
+		return fmt.Errorf("the store %s %w", d.storeName(), err)
 	}
-	if missing != nil {
-		return fmt.Errorf("the store %s has no dead letter %s; a replay that fails again gets a new ID",
-			d.storeName(), strings.Join(missing, ", "))
-	}
-	return nil
+	return err
 }
 
 func (d *desk) list(ctx context.Context, req request, out, notes io.Writer) error {
@@ -172,13 +160,8 @@ func (d *desk) checkTarget(to string) error {
 	for _, route := range d.job.Routes {
 		targets = append(targets, route.Action)
 	}
-	if to == "" || slices.Contains(targets, to) {
-		return nil
+	if err := dead.CheckTarget(to, targets); err != nil {
+		return fmt.Errorf("--to: %w", err)
 	}
-	hint := check.Suggest(to, slices.Values(targets))
-	if hint == "" {
-		const mostNamed = 20
-		hint = "; the choices include " + strings.Join(targets[:min(mostNamed, len(targets))], ", ")
-	}
-	return fmt.Errorf("--to: no rule or action is named %q%s", to, hint)
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/tocsin/tocsin/alerting/dead"
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
@@ -93,22 +94,7 @@ func printInFull(w io.Writer, l *store.DeadLetter, index int) error {
 }
 
 type letterLine struct {
-	ID             string            `json:"id"`
-	GivenUp        time.Time         `json:"given_up"`
-	Reason         store.Reason      `json:"reason"`
-	Error          string            `json:"error"`
-	Attempts       int               `json:"attempts"`
-	Replayed       bool              `json:"replayed"`
-	Rule           string            `json:"rule"`
-	Action         string            `json:"action"`
-	Destination    string            `json:"destination"`
-	IdempotencyKey string            `json:"idempotency_key"`
-	OrderKey       string            `json:"order_key,omitempty"`
-	Source         string            `json:"source"`
-	Stream         string            `json:"stream"`
-	EventID        string            `json:"event_id"`
-	Received       time.Time         `json:"received,omitzero"`
-	Headers        map[string]string `json:"headers,omitempty"`
+	dead.Summary
 	// The first of these that can hold the event without loss does.
 	Event       json.RawMessage `json:"event,omitempty"`
 	EventText   string          `json:"event_text,omitempty"`
@@ -117,11 +103,7 @@ type letterLine struct {
 
 func letterLineOf(l *store.DeadLetter) letterLine {
 	d := &l.Delivery
-	line := letterLine{
-		ID: l.ID.String(), GivenUp: l.ID.Time().UTC(), Reason: l.Reason, Error: d.Error, Attempts: d.Attempts, Replayed: d.Replayed,
-		Rule: d.Rule, Action: d.Action, Destination: d.Destination, IdempotencyKey: d.IdempotencyKey, OrderKey: d.OrderKey,
-		Source: d.Source, Stream: d.Stream, EventID: d.EventID, Received: d.Received.UTC(), Headers: byName(d.Headers),
-	}
+	line := letterLine{Summary: dead.Summarize(l)}
 	switch {
 	case !utf8.Valid(d.Data):
 		line.EventBase64 = d.Data

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"text/tabwriter"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/silence"
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/internal/document"
 )
 
@@ -66,11 +64,11 @@ func addSilenceCommand(registry *config.Registry) *cobra.Command {
 		} else if span > 0 {
 			s.Until = cmp.Or(s.From, now).Add(span)
 		}
-		switch {
-		case s.Rule == "" && s.When == "" && !*all:
+		if s.Rule == "" && s.When == "" && !*all {
 			return misuse{errors.New("a silence needs --rule or --when, or --all to silence everything")}
-		case !s.Until.After(now) || !s.Until.After(s.From):
-			return misuse{errors.New("a silence must end in the future, and after it begins")}
+		}
+		if err := s.CheckTimes(now); err != nil {
+			return misuse{err}
 		}
 		return submit(cmd, loader, files, request{Verb: verbAdd, Silence: &silenceRequest{Add: s}})
 	}
@@ -114,14 +112,13 @@ func (d *desk) handleSilence(ctx context.Context, req request, out, notes io.Wri
 	if req.Verb == verbAdd {
 		return d.addSilence(ctx, req.Silence.Add, out, notes)
 	}
-	stored, err := silence.List(ctx, d.store)
+	if req.Verb == verbEnd {
+		return d.endSilences(ctx, req.Silence.End, out)
+	}
+	stored, err := silence.Current(ctx, d.store)
 	if err != nil {
 		return err
 	}
-	if req.Verb == verbEnd {
-		return d.endSilences(ctx, stored, req.Silence.End, out)
-	}
-	stored = slices.DeleteFunc(stored, func(s silence.Silence) bool { return !s.Until.After(time.Now()) })
 	if len(stored) == 0 {
 		fmt.Fprintf(notes, "the store %s has no silence\n", d.storeName())
 	}
@@ -138,11 +135,9 @@ func (d *desk) addSilence(ctx context.Context, s silence.Silence, out, notes io.
 	}
 	if s.Rule != "" && rules == nil {
 		fmt.Fprintln(notes, "warning: --rule is not checked, as there is no runner to ask and no rule was given")
-	} else if s.Rule != "" && !slices.Contains(rules, s.Rule) {
-		return misuse{fmt.Errorf("--rule: no rule is named %q%s", s.Rule, check.Suggest(s.Rule, slices.Values(rules)))}
 	}
-	if _, err := s.Compile(d.job.Config.Functions); err != nil {
-		return misuse{fmt.Errorf("--when: %w", err)}
+	if err := s.CheckScope(rules, d.job.Config.Functions); err != nil {
+		return misuse{fmt.Errorf("--%w", err)}
 	}
 	id, err := silence.Add(ctx, d.store, s, d.job.Config.Functions)
 	if err != nil {
@@ -154,11 +149,9 @@ func (d *desk) addSilence(ctx context.Context, s silence.Silence, out, notes io.
 }
 
 // endSilences changes nothing if one of the IDs is wrong.
-func (d *desk) endSilences(ctx context.Context, stored []silence.Silence, ids []store.ID, out io.Writer) error {
-	for _, id := range ids {
-		if !slices.ContainsFunc(stored, func(s silence.Silence) bool { return s.ID == id }) {
-			return fmt.Errorf("the store %s has no silence %s; it may have run out", d.storeName(), id)
-		}
+func (d *desk) endSilences(ctx context.Context, ids []store.ID, out io.Writer) error {
+	if err := silence.CheckIDs(ctx, d.store, ids...); err != nil {
+		return nameStore[silence.MissingError](d, err)
 	}
 	if err := silence.End(ctx, d.store, ids...); err != nil {
 		return err

@@ -8,7 +8,6 @@ package silence
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
@@ -19,6 +18,9 @@ import (
 
 // Max is how many silences a store holds. Each is tried on every event that matches a rule.
 const Max = 1000
+
+// ErrFull says that a store has [Max] silences.
+var ErrFull = fmt.Errorf("there are already %d silences, which is the limit", Max)
 
 // A Silence is an [expiry.Silence] in a form that can be stored.
 type Silence struct {
@@ -48,8 +50,8 @@ const version = 1
 // that the engines have in their Config.
 func Add(ctx context.Context, db store.Store, s Silence, funcs ...condition.Functions) (store.ID, error) {
 	now := time.Now()
-	if !s.Until.After(now) || !s.Until.After(s.From) {
-		return store.ID{}, errors.New("a silence must end in the future, and after it begins")
+	if err := s.CheckTimes(now); err != nil {
+		return store.ID{}, err
 	}
 	if _, err := s.Compile(funcs...); err != nil {
 		return store.ID{}, err
@@ -57,7 +59,7 @@ func Add(ctx context.Context, db store.Store, s Silence, funcs ...condition.Func
 	if all, err := List(ctx, db); err != nil {
 		return store.ID{}, err
 	} else if len(all) >= Max {
-		return store.ID{}, fmt.Errorf("there are already %d silences, which is the limit", Max)
+		return store.ID{}, ErrFull
 	}
 	data, err := json.Marshal(record{version, s})
 	if err != nil {
