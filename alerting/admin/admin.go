@@ -24,9 +24,10 @@ type Config struct {
 	Token string `yaml:"token,omitempty"`
 
 	// HistoryRecords and HistoryBytes bound what the history keeps of each outcome of
-	// each engine, so that a flood of one evicts no other. The defaults are 1,000 and 1 MiB.
-	HistoryRecords int `yaml:"history_records,omitempty" validate:"min=1,max=100000"`
-	HistoryBytes   int `yaml:"history_bytes,omitempty" validate:"min=131072,max=67108864"`
+	// each engine, so that a flood of one evicts no other. At either bound the older
+	// half is forgotten. The defaults are 2,000 and 1 MiB.
+	HistoryRecords int `yaml:"history_records,omitempty" validate:"min=2,max=100000"`
+	HistoryBytes   int `yaml:"history_bytes,omitempty" validate:"min=262144,max=67108864"`
 	// EventBytes is how much of an event the history keeps. The default is 8 KiB.
 	EventBytes int `yaml:"event_bytes,omitempty" validate:"min=1,max=65535"`
 }
@@ -47,7 +48,7 @@ type Handler struct {
 
 // New returns a Handler that watches no engine yet.
 func New(cfg Config) (*Handler, error) {
-	cfg.HistoryRecords = cmp.Or(cfg.HistoryRecords, 1000)
+	cfg.HistoryRecords = cmp.Or(cfg.HistoryRecords, 2000)
 	cfg.HistoryBytes = cmp.Or(cfg.HistoryBytes, 1<<20)
 	cfg.EventBytes = cmp.Or(cfg.EventBytes, 8<<10)
 	err := check.Struct(cfg)
@@ -61,9 +62,6 @@ func New(cfg Config) (*Handler, error) {
 		cfg: cfg, token: bearer.New(cfg.Token),
 		tenants: map[string]*tenant{}, histories: map[string]weak.Pointer[history]{},
 	}
-	h.unnamed, h.routes = h.historyOf(""), http.NotFoundHandler()
+	h.unnamed, h.routes = h.historyOf(""), h.newRoutes()
 	return h, nil
 }
-
-// ServeHTTP goes by the end of the path, so that no prefix need be stripped.
-func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) { h.routes.ServeHTTP(w, r) }

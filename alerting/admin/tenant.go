@@ -2,6 +2,8 @@ package admin
 
 import (
 	"maps"
+	"net/http"
+	"slices"
 	"weak"
 
 	"github.com/tocsin/tocsin/alerting"
@@ -11,6 +13,7 @@ import (
 type tenant struct {
 	engine  *alerting.Engine
 	history *history
+	meter   meter
 }
 
 // Watch shows e under a name, which is a tenant's or empty, in place of any engine
@@ -45,4 +48,30 @@ func (h *Handler) historyOf(name string) *history {
 		h.histories[name] = weak.Make(kept)
 	}
 	return kept
+}
+
+func (h *Handler) tenantNames() []string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Sorted(maps.Keys(h.tenants))
+}
+
+// tenantOf returns the tenant that r names, or the only one if it has no such parameter.
+func (h *Handler) tenantOf(r *http.Request) (*tenant, error) {
+	query := r.URL.Query()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if t := h.tenants[query.Get("tenant")]; t != nil {
+		return t, nil
+	}
+	switch {
+	case query.Has("tenant"):
+		return nil, failf(http.StatusNotFound, "no engine runs for the tenant %q", query.Get("tenant"))
+	case len(h.tenants) > 1:
+		return nil, failf(http.StatusBadRequest, "tenant is required, as there are several")
+	}
+	for _, only := range h.tenants {
+		return only, nil
+	}
+	return nil, failf(http.StatusServiceUnavailable, "no engine is running")
 }

@@ -1,0 +1,87 @@
+package admin
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/tocsin/tocsin/alerting/silence"
+	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/internal/document"
+)
+
+type storedSilence struct {
+	ID string `json:"id"`
+	silence.Silence
+	// Pending says that it has not begun.
+	Pending bool `json:"pending,omitempty"`
+}
+
+func storedAs(id store.ID, s silence.Silence) storedSilence {
+	s.From = cmp.Or(s.From, id.Time())
+	return storedSilence{id.String(), s, s.From.After(time.Now())}
+}
+
+func getSilences(t *tenant, r *http.Request) (map[string][]storedSilence, error) {
+	current, err := silence.Current(r.Context(), t.engine.Store())
+	listed := []storedSilence{}
+	for _, s := range current {
+		listed = append(listed, storedAs(s.ID, s))
+	}
+	return map[string][]storedSilence{"silences": listed}, err
+}
+
+type silenceOrder struct {
+	silence.Silence
+	// For is a duration as files have them, in place of Until.
+	For string `json:"for"`
+	// All must be set to silence with no rule or condition.
+	All bool `json:"all"`
+}
+
+func (o silenceOrder) silence(t *tenant) (silence.Silence, error) {
+	s, now := o.Silence, time.Now()
+	if (o.For == "") == s.Until.IsZero() {
+		return s, errors.New(`a silence needs either "for" or "until"`)
+	}
+	if o.For != "" {
+		var span time.Duration
+		if err := document.Decode(&document.Node{Kind: document.String, Text: o.For}, &span); err != nil || span <= 0 {
+			return s, errors.New("for: must be a positive duration with a unit, such as 90m or 7d")
+		}
+		s.Until = cmp.Or(s.From, now).Add(span)
+	}
+	if s.Rule == "" && strings.TrimSpace(s.When) == "" && !o.All {
+		return s, errors.New(`a silence needs a rule or a condition, or "all": true to silence everything`)
+	}
+	return s, errors.Join(s.CheckTimes(now), s.CheckScope(t.ruleNames(), t.engine.Functions()))
+}
+
+func postSilence(t *tenant, r *http.Request) (storedSilence, error) {
+	order, err := readJSON[silenceOrder](r, maxBody)
+	if err != nil {
+		return storedSilence{}, err
+	}
+	s, err := order.silence(t)
+	if err != nil {
+		return storedSilence{}, failure{http.StatusBadRequest, err}
+	}
+	id, err := silence.Add(r.Context(), t.engine.Store(), s, t.engine.Functions())
+	if errors.Is(err, silence.ErrFull) {
+		err = failure{http.StatusConflict, err}
+	}
+	return storedAs(id, s), err
+}
+
+func deleteSilence(t *tenant, r *http.Request) (map[string]string, error) {
+	id, err := parseID("id", r.URL.Query().Get("id"))
+	if err == nil {
+		err = notFoundIf[silence.MissingError](silence.CheckIDs(r.Context(), t.engine.Store(), id))
+	}
+	if err == nil {
+		err = silence.End(r.Context(), t.engine.Store(), id)
+	}
+	return map[string]string{"ended": id.String()}, err
+}
