@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/internal/queue"
 	"github.com/tocsin/tocsin/source"
 )
@@ -80,8 +81,8 @@ func (r *rule) status() RuleStatus {
 		Name: r.name, From: r.stream.name, Matched: m.matched.Load(), Deliveries: m.deliveries(),
 		Expired: count(expired), Silenced: count(silenced), Duplicates: count(duplicate), Throttled: count(throttled), Digested: count(digested),
 	}
-	if text := textOf(r.when); text != opaque {
-		s.When = text
+	if c, ok := r.when.(*condition.Condition); ok && c != nil {
+		s.When = c.Redacted()
 	}
 	return s
 }

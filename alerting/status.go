@@ -59,7 +59,7 @@ type StreamStatus struct {
 // A RuleStatus is one rule's part of a [Status]. Rules with no name may share one.
 type RuleStatus struct {
 	Name, From string
-	// When is the text of its condition, if it has one.
+	// When is the text of its condition, if it has one, with variables left as ${NAME}.
 	When string
 	// To has the index in Status.Destinations of each action's destination.
 	To []int
