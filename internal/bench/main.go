@@ -16,20 +16,6 @@ import (
 	"strings"
 )
 
-// A match is one workload of the rig, and each side's configuration for it.
-type match struct {
-	name, workload string
-	tocsin, bento  string
-}
-
-var matches = []match{
-	{"filter", "filter", "stream", "filter-tuned"},
-	{"deliver", "deliver", "stream", "stream-tuned"},
-	{"rules", "rules", "rules", "rules-lookup"},
-	{"webhook", "webhook", "webhook", "webhook-tuned"},
-	{"latency", "latency", "stream", "stream-tuned"},
-}
-
 // A result is the part of the rig's output that the table shows.
 type result struct {
 	Rate float64 `json:"events_per_s"`
@@ -61,12 +47,17 @@ func run(runs int, names []string) error {
 	if err := errors.Join(build(bin, ".", "./rig"), build(bin, ".", "./bento"), build(bin, "../..", "./examples/tocsin")); err != nil {
 		return err
 	}
-	fmt.Println("| workload | Tocsin | tuned Bento | ratio | CPU µs an event | peak MiB |\n| --- | --- | --- | --- | --- | --- |")
+	heading := ""
 	for _, m := range matches {
-		if len(names) == 0 || slices.Contains(names, m.name) {
-			if err := m.play(bin, max(1, runs)); err != nil {
-				return fmt.Errorf("%s: %w", m.name, err)
-			}
+		if len(names) > 0 && !slices.Contains(names, m.name) {
+			continue
+		}
+		if h := m.ours.label + " | " + m.theirs.label; h != heading {
+			heading = h
+			fmt.Printf("\n| workload | %s | ratio | CPU µs an event | peak MiB |\n| --- | --- | --- | --- | --- | --- |\n", heading)
+		}
+		if err := m.play(bin, max(1, runs)); err != nil {
+			return fmt.Errorf("%s: %w", m.name, err)
 		}
 	}
 	return nil
@@ -82,15 +73,15 @@ func build(bin, dir, pkg string) error {
 func (m match) play(bin string, runs int) error {
 	var ours, theirs []result
 	for range runs {
-		a, errA := measure(bin, m.workload, "tocsin/"+m.tocsin, filepath.Join(bin, "tocsin"), "run", "--data-dir", "{{DIR}}", "{config}")
-		b, errB := measure(bin, m.workload, "bento/"+m.bento, "env", "GOGC=400", filepath.Join(bin, "bento"), "-c", "{config}")
+		a, errA := m.measure(bin, m.ours)
+		b, errB := m.measure(bin, m.theirs)
 		if err := errors.Join(errA, errB); err != nil {
 			return err
 		}
 		ours, theirs = append(ours, a), append(theirs, b)
 	}
 	a, b := median(ours), median(theirs)
-	speed := fmt.Sprintf("%.1fk/s | %.1fk/s | %.1fx", a.Rate/1000, b.Rate/1000, a.Rate/b.Rate)
+	speed := fmt.Sprintf("%.1fk/s | %.1fk/s | %.2fx", a.Rate/1000, b.Rate/1000, a.Rate/b.Rate)
 	if m.workload == "latency" {
 		speed = fmt.Sprintf("p50 %.2f, p99 %.2f ms | p50 %.2f, p99 %.2f ms | ", a.P50, a.P99, b.P50, b.P99)
 	}
@@ -98,12 +89,13 @@ func (m match) play(bin string, runs int) error {
 	return nil
 }
 
-func measure(bin, workload, config string, command ...string) (r result, err error) {
-	cmd := exec.Command(filepath.Join(bin, "rig"), append([]string{workload, "-config", config + ".yaml", "--"}, command...)...)
-	cmd.Stderr = os.Stderr
+func (m match) measure(bin string, s side) (r result, err error) {
+	args := slices.Concat(strings.Fields(m.workload), strings.Fields(s.rigFlags), []string{"-config", s.config + ".yaml", "--"}, strings.Fields(s.command))
+	cmd := exec.Command(filepath.Join(bin, "rig"), args...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH")), os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return r, fmt.Errorf("%s: %w: %s", config, err, strings.TrimSpace(string(out)))
+		return r, fmt.Errorf("%s: %w: %s", s.config, err, strings.TrimSpace(string(out)))
 	}
 	return r, json.Unmarshal(out, &r)
 }
