@@ -20,7 +20,7 @@ type Explanation struct {
 	At time.Time `json:"at"`
 	// Summary is the answer in one line.
 	Summary string `json:"summary"`
-	// Error says why the event cannot be read, which makes it a dead letter.
+	// Error says why the event cannot be read, or how a statement's timer failed.
 	Error string `json:"error,omitempty"`
 	// Streams are in the order that the event, and those made of it, pass them.
 	Streams []ExplainedStream `json:"streams"`
@@ -33,8 +33,10 @@ type Explanation struct {
 // An ExplainedStream is one event's way into a stream, and what reads it there.
 type ExplainedStream struct {
 	Name string `json:"name"`
-	// From is the stream that Steps derive it from, or [StatementsRule] if a statement made the event.
-	From string `json:"from,omitempty"`
+	// From is the stream that Steps derive it from. It is [StatementsRule] if a statement
+	// made the event, and "@rules" if a rule had held it back. At then says when it came.
+	From string    `json:"from,omitempty"`
+	At   time.Time `json:"at,omitzero"`
 	// Event is set if a statement made it. It is JSON, cut short if it is long.
 	Event string `json:"event,omitempty"`
 	// Steps end with the one that stopped the event, if one did.
@@ -100,8 +102,8 @@ type Request struct {
 	Error string `json:"error,omitempty"`
 }
 
-// An ExplainOption chooses the rules that an [Explanation] shows. Without one, it
-// shows up to 20 that match and the 5 that come nearest, and counts the others.
+// An ExplainOption changes what an [Explanation] covers. Without one, it shows up
+// to 20 rules that match and the 5 that come nearest, and counts the others.
 type ExplainOption func(*focus)
 
 // AllRules leaves nothing out.
@@ -109,10 +111,31 @@ func AllRules() ExplainOption { return func(f *focus) { f.all = true } }
 
 // OnlyRules shows the rules that have these names, and the streams that lead to them.
 func OnlyRules(names ...string) ExplainOption {
-	return func(f *focus) { f.names = append(f.names, names...) }
+	return func(f *focus) {
+		for _, name := range names {
+			f.names[name] = true
+		}
+	}
 }
 
+// InStreams puts the event in each of these streams, in place of the message's own.
+func InStreams(names ...string) ExplainOption { return func(f *focus) { f.streams = names } }
+
 type focus struct {
-	all   bool
-	names []string
+	all     bool
+	names   map[string]bool
+	streams []string
 }
+
+func focusOf(opts []ExplainOption) focus {
+	f := focus{names: map[string]bool{}}
+	for _, apply := range opts {
+		apply(&f)
+	}
+	return f
+}
+
+func (f focus) wants(r *rule) bool { return len(f.names) == 0 || f.names[r.name] }
+
+// isBrief reports whether rules and streams are left out for want of room.
+func (f focus) isBrief() bool { return !f.all && len(f.names) == 0 }

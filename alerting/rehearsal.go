@@ -18,7 +18,6 @@ import (
 // nothing. It starts with no memory, and then remembers what it has been given,
 // as the engine would. Its clock stands still until [Rehearsal.Wait]. It is not safe for concurrent use.
 type Rehearsal struct {
-	engine   *Engine
 	router   router
 	seen     map[store.Key]time.Time
 	machines map[string]condition.Machine
@@ -26,6 +25,10 @@ type Rehearsal struct {
 	now      time.Time
 	made     int // events
 	rule     *rule
+
+	memory    *noise.Machine // one of the machines
+	explainer *condition.Explainer
+	live      *live // nil unless it stands in for the running engine
 }
 
 // A Trial is one thing that a message would cause.
@@ -47,15 +50,15 @@ func (e *Engine) Rehearse() *Rehearsal { return e.RehearseAt(time.Now()) }
 
 // RehearseAt is [Engine.Rehearse] with a clock that starts at the given time.
 func (e *Engine) RehearseAt(start time.Time) *Rehearsal {
+	p := e.plan()
 	r := &Rehearsal{
-		engine: e, now: start, router: router{plan: e.plan(), silences: *e.plan().silences.Load()},
-		seen: map[store.Key]time.Time{},
+		now: start, router: router{plan: p, silences: *p.silences.Load()},
+		seen: map[store.Key]time.Time{}, memory: p.newNoise(p.cfg.Capacity.StateBytes),
 	}
-	memory := e.plan().newNoise(e.plan().cfg.Capacity.StateBytes)
-	memory.Note = func(o noise.Outcome) { r.remark(r.rule, remarkOf[o]) }
-	r.machines = map[string]condition.Machine{noiseKeeper: memory}
-	if e.plan().cfg.Statements != nil {
-		r.machines[statementKeeper] = e.plan().cfg.Statements.NewMachine()
+	r.memory.Note = func(o noise.Outcome) { r.remark(r.rule, remarkOf[o]) }
+	r.machines = map[string]condition.Machine{noiseKeeper: r.memory}
+	if p.cfg.Statements != nil {
+		r.machines[statementKeeper] = p.cfg.Statements.NewMachine()
 		r.run(statementKeeper, func(m condition.Machine, emit condition.Emit) error { return m.Upgrade(r.now, emit) })
 	}
 	return r
@@ -67,17 +70,32 @@ func (r *Rehearsal) Try(m source.Message) []Trial {
 	if m.Err != nil {
 		return []Trial{{At: r.now, Err: m.Err}}
 	}
-	streams := []string{m.Stream}
-	if m.Stream == "" {
-		streams = slices.Sorted(maps.Keys(r.engine.plan().cfg.Sources))
+	r.enter(m, nil)
+	return r.take()
+}
+
+// enter puts m in each of the streams or, if there are none, in its own.
+func (r *Rehearsal) enter(m source.Message, streams []string) {
+	if len(streams) == 0 {
+		streams = []string{m.Stream}
+	}
+	if streams[0] == "" {
+		streams = slices.Sorted(maps.Keys(r.router.plan.cfg.Sources))
 	}
 	for _, name := range streams {
-		verdicts := r.router.route(nil, &store.Delivery{Source: name, Stream: name, EventID: m.ID, Headers: m.Headers, Data: m.Data, Received: r.now})
-		if r.carryOut(verdicts); len(verdicts) == 1 && verdicts[0].delivery != nil && verdicts[0].delivery.reason == store.Unreadable {
+		verdicts := r.follow(&store.Delivery{Source: name, Stream: name, EventID: m.ID, Headers: m.Headers, Data: m.Data, Received: r.now})
+		if len(verdicts) == 1 && verdicts[0].delivery != nil && verdicts[0].delivery.reason == store.Unreadable {
 			break // to every stream alike
 		}
 	}
-	return r.take()
+}
+
+// follow routes an event, and returns its verdicts once they are carried out.
+func (r *Rehearsal) follow(origin *store.Delivery) []verdict {
+	defer r.router.trail.follow(origin)()
+	verdicts := r.router.route(nil, origin)
+	r.carryOut(verdicts)
+	return verdicts
 }
 
 // Wait moves the clock on, and returns what comes due on the way.
@@ -119,16 +137,24 @@ func (r *Rehearsal) take() (trials []Trial) {
 }
 
 func (r *Rehearsal) carryOut(verdicts []verdict) {
+	if r.live != nil {
+		r.live.lend(r, verdicts)
+	}
 	for _, v := range verdicts {
-		switch in := v.input; {
+		switch in, trail := v.input, r.router.trail; {
 		case v.delivery != nil:
-			r.add(trialOf(v.delivery))
+			t := trialOf(v.delivery)
+			r.add(t)
+			trail.tried(v, t)
 		case in != nil:
 			r.rule = v.rule
+			done := trail.taking(v, r.memory)
 			r.run(in.keeper, func(m condition.Machine, emit condition.Emit) error { return m.Apply(r.now, in.stream, in.data, emit) })
+			done()
 		case v.gate == nil:
 			r.remark(v.rule, v.remark)
 		case r.now.Before(r.seen[v.gate.key]):
+			trail.dropped(v, r.seen[v.gate.key])
 			r.remark(v.rule, duplicate)
 		default:
 			r.seen[v.gate.key] = v.gate.until
@@ -141,14 +167,16 @@ func (r *Rehearsal) carryOut(verdicts []verdict) {
 func (r *Rehearsal) run(keeper string, call func(condition.Machine, condition.Emit) error) {
 	err := call(r.machines[keeper], func(stream string, data []byte) {
 		r.made++
-		r.carryOut(r.router.route(nil, &store.Delivery{Source: keeper, Stream: stream, EventID: strconv.Itoa(r.made), Data: slices.Clone(data), Received: r.now}))
+		r.follow(&store.Delivery{Source: keeper, Stream: stream, EventID: strconv.Itoa(r.made), Data: slices.Clone(data), Received: r.now})
 	})
 	if err != nil {
 		r.add(Trial{Rule: keeper, Err: err})
+		r.router.trail.failed(err)
 	}
 }
 
 func (r *Rehearsal) remark(by *rule, what remark) {
+	r.router.trail.remarked(by, what)
 	t := Trial{Withheld: map[remark]string{
 		expired: "expired", silenced: "silenced", duplicate: "duplicate", throttled: "throttled", digested: "digested",
 	}[what]}

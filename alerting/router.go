@@ -24,7 +24,8 @@ type router struct {
 	event    event.Event
 	hits     []condition.Hit
 	scratch  []byte
-	live     bool // what it matches is counted
+	live     bool   // what it matches is counted
+	trail    *trail // nil unless it is to be explained
 }
 
 // A verdict is one thing that an event causes: a delivery, a gate, an input or a remark.
@@ -81,7 +82,9 @@ func (r *router) enter(dst []verdict, s *stream, origin *store.Delivery) []verdi
 		dst = append(dst, verdict{input: &input{statementKeeper, s.name, origin.Data}})
 	}
 	var resolved *rule
-	r.hits = s.index.Match(r.hits[:0], &r.event)
+	if r.hits = s.index.Match(r.hits[:0], &r.event); r.trail != nil {
+		r.trail.entered(s, *origin, r.hits)
+	}
 	for _, hit := range r.hits {
 		switch c := s.clauses[hit.Rule]; {
 		case c.rule == resolved:
@@ -106,7 +109,11 @@ func (r *router) enter(dst []verdict, s *stream, origin *store.Delivery) []verdi
 // A step that fails makes a dead letter of the event as it came to the first.
 func (r *router) derive(dst []verdict, s *stream, steps []step, current store.Delivery, origin *store.Delivery) []verdict {
 	for i, st := range steps {
+		before := current.Data
 		key, keep, err := r.step(st, &current)
+		if r.trail != nil {
+			r.trail.stepped(s, stepTaken{before: before, after: current, keep: keep, err: err})
+		}
 		switch {
 		case err != nil:
 			d := &delivery{Delivery: *origin}
@@ -120,6 +127,9 @@ func (r *router) derive(dst []verdict, s *stream, steps []step, current store.De
 			dst = append(dst, verdict{remark: unkeyed})
 		default:
 			g := r.newGate(st.scope, key, st.Dedupe.For)
+			if r.trail != nil {
+				r.trail.gated(s, g)
+			}
 			g.inner = r.derive(nil, s, steps[i+1:], current, origin)
 			return append(dst, verdict{gate: g})
 		}

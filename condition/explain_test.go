@@ -101,7 +101,11 @@ func TestExplainHidesVariables(t *testing.T) {
 		{`${S} > 1`, `hunter2.token`, `${S} > 1:false{}`},
 	} {
 		variable := condition.Variable{Name: "S", Value: tc.value, Offset: strings.Index(tc.written, "${S}")}
-		clause := condition.MustCompile(strings.Replace(tc.written, "${S}", tc.value, 1)).WithVariables(variable).Explain(e)
+		c := condition.MustCompile(strings.Replace(tc.written, "${S}", tc.value, 1)).WithVariables(variable)
+		if c.Redacted() != tc.written {
+			t.Errorf("%s is redacted as %s", tc.written, c.Redacted())
+		}
+		clause := c.Explain(e)
 		if got := sketch(clause); got != tc.want {
 			t.Errorf("%s:\n got %s\nwant %s", tc.written, got, tc.want)
 		}

@@ -30,6 +30,11 @@ func (c *Condition) WithVariables(variables ...Variable) *Condition {
 	return &Condition{source: c.source, tree: c.tree, variables: variables}
 }
 
+// Redacted is [Condition.String] with each variable as ${NAME}.
+func (c *Condition) Redacted() string {
+	return c.written(expr.Span{To: int32(len(c.source))}) //nolint:gosec // a condition's length is limited
+}
+
 // variablesIn returns those that make up some of the span.
 func (c *Condition) variablesIn(s expr.Span) []Variable {
 	return slices.DeleteFunc(slices.Clone(c.variables), func(v Variable) bool { return v.Offset >= int(s.To) || v.end() <= int(s.From) })
