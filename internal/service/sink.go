@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tocsin/tocsin/internal/redact"
+	"github.com/tocsin/tocsin/internal/traceheader"
 	"github.com/tocsin/tocsin/sink"
 	httpsink "github.com/tocsin/tocsin/sink/http"
 )
@@ -90,7 +91,7 @@ func (s *Sink[P]) request(n sink.Notification) (sink.Notification, error) {
 	if err := encoder.Encode(payload); err != nil {
 		return n, sink.Permanent(fmt.Errorf("encode the message: %w", err))
 	}
-	n.Headers, n.Body, n.ContentType = nil, bytes.TrimSpace(body.Bytes()), "application/json"
+	n.Headers, n.Body, n.ContentType = traceheader.Only(n.Headers), bytes.TrimSpace(body.Bytes()), "application/json"
 	return n, nil
 }
 

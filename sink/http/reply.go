@@ -123,6 +123,9 @@ func (e *StatusError) Error() string {
 	return statusLine(e.Status) + ": " + e.Detail
 }
 
+// ErrorType returns the status, which is how OpenTelemetry names the kind of such an error.
+func (e *StatusError) ErrorType() string { return strconv.Itoa(e.Status) }
+
 func statusLine(status int) string {
 	return strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(status)))
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/tocsin/tocsin/internal/traceheader"
 	"github.com/tocsin/tocsin/sink"
 	httpsink "github.com/tocsin/tocsin/sink/http"
 )
@@ -23,12 +24,13 @@ func (s *Sink) flush(ctx context.Context, updates []update, errs []error) error 
 
 // fitting returns how many of the first updates can share a request. An entity is
 // never in one twice: replies go by id, and brokers differ on which update would win.
+// Trace contexts may differ, and the request carries the first.
 func (s *Sink) fitting(updates []update) int {
-	size := s.sizeAlone(updates[0])
+	size, headers := s.sizeAlone(updates[0]), traceheader.Without(updates[0].headers)
 	for n := 1; n < len(updates); n++ {
 		next := updates[n]
 		size += len(",") + len(next.json)
-		if size > s.sharedBytes || !slices.Equal(next.headers, updates[0].headers) ||
+		if size > s.sharedBytes || !slices.Equal(traceheader.Without(next.headers), headers) ||
 			slices.ContainsFunc(updates[:n], func(u update) bool { return u.id == next.id }) {
 			return n
 		}

@@ -105,6 +105,9 @@ func TestARefusalOfNobodyKnownIsTriedInHalves(t *testing.T) {
 func TestWhatCannotShareARequest(t *testing.T) {
 	elsewhere := tank(1, "x")
 	elsewhere.Headers = event.Fields{{Name: "Fiware-ServicePath", Value: "/south"}}
+	traced := someTanks(3, "x")
+	traced[0].Headers = event.Fields{{Name: "traceparent", Value: "a"}, {Name: "tracestate", Value: "b"}}
+	traced[1].Headers = event.Fields{{Name: "traceparent", Value: "c"}}
 	for name, c := range map[string]struct {
 		version  Version
 		all      []sink.Notification
@@ -112,6 +115,7 @@ func TestWhatCannotShareARequest(t *testing.T) {
 	}{
 		"one entity twice":  {LD, []sink.Notification{tank(0, "x"), tank(1, "x"), tank(0, "y")}, 2},
 		"other headers":     {V2, []sink.Notification{tank(0, "x"), elsewhere}, 2},
+		"other traces can":  {V2, traced, 1},
 		"too many bytes":    {V2, someTanks(5, strings.Repeat("x", 400<<10)), 3},
 		"too long an echo ": {V1, someTanks(20, strings.Repeat("x", 7<<10)), 10},
 	} {

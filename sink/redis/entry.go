@@ -3,9 +3,11 @@ package redis
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/traceheader"
 	"github.com/tocsin/tocsin/sink"
 )
 
@@ -24,10 +26,27 @@ func (c Config) entry(n sink.Notification) ([]string, error) {
 	if len(fields) == 0 {
 		return nil, sink.Permanent(errors.New("the body is empty, and an entry needs at least one field"))
 	}
+	if trace := traceheader.Only(n.Headers); trace != nil {
+		fields = c.withTrace(fields, trace)
+	}
 	if c.KeyField != "" {
 		fields = append(fields, c.KeyField, textField(n.IdempotencyKey))
 	}
 	return fields, nil
+}
+
+// withTrace replaces the context that a body has if it was read from another stream.
+func (c Config) withTrace(fields []string, trace event.Fields) []string {
+	kept := fields[:0]
+	for pair := range slices.Chunk(fields, 2) {
+		if pair[0] == c.Field || !traceheader.Is(event.Field{Name: pair[0]}) {
+			kept = append(kept, pair...)
+		}
+	}
+	for _, h := range trace {
+		kept = append(kept, h.Name, h.Value)
+	}
+	return kept
 }
 
 func (c Config) bodyFields(body string) ([]string, error) {

@@ -70,8 +70,8 @@ func New(cfg Config) (*Sink, error) {
 	return s, nil
 }
 
-// Send adds one entry, with n's Args as further fields. Its Method, URL and Headers
-// are not used. A body that cannot be an entry and a key that is not a stream are
+// Send adds one entry, with n's Args as further fields. Of its Headers only a trace
+// context is used, and its Method and URL are not. A body that cannot be an entry and a key that is not a stream are
 // [sink.Permanent].
 func (s *Sink) Send(ctx context.Context, n sink.Notification) error {
 	fields, err := s.cfg.entry(n)

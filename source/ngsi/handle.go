@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tocsin/tocsin/internal/httpserve"
+	"github.com/tocsin/tocsin/internal/traceheader"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -144,6 +145,11 @@ func (x *exchange) reject(cause error) (refusal *httpserve.Reply) {
 func (x *exchange) offer() (refusal *httpserve.Reply) {
 	if len(x.messages) == 0 || x.push == nil {
 		return nil
+	}
+	if headers := traceheader.Read(x.request.Header); headers != nil {
+		for i := range x.messages {
+			x.messages[i].Headers = headers
+		}
 	}
 	if err := x.push.Offer(x.request.Reading, x.messages, x.server.Timeout()); err != nil {
 		return new(httpserve.Unsettled(err))

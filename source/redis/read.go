@@ -7,6 +7,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/tocsin/tocsin/internal/traceheader"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -98,7 +99,7 @@ func (s *Source) handOut(e entry, m *source.Message) bool {
 	if !s.flight.add(e.id) {
 		return false
 	}
-	*m = source.Message{ID: e.id, Handle: s.flight.term}
+	*m = source.Message{ID: e.id, Headers: traceheader.Only(e.fields), Handle: s.flight.term}
 	m.Data, m.Err = s.decoder.decode(e.fields)
 	return true
 }

@@ -35,6 +35,10 @@ type Source struct {
 	audit               audit
 	keeper              atomic.Pointer[keeper]
 
+	// questions is for Lag, whose callers take turns by asking.
+	questions *redisconn.Link
+	asking    chan struct{}
+
 	// shadowed is the real group, if this is a shadow.
 	shadowed  string
 	mustLeave atomic.Bool
@@ -69,6 +73,8 @@ func newSource(cfg Config, connector *redisconn.Connector) *Source {
 		reads:     connector.Link(min(cfg.Block, sweepInterval)),
 		acks:      connector.Link(0),
 		chores:    connector.Link(0),
+		questions: connector.Link(0),
+		asking:    make(chan struct{}, 1),
 		history:   history{seed: maphash.MakeSeed()},
 		decoder:   decoder{field: cfg.Field, scalars: cfg.JSONScalars},
 	}
@@ -153,6 +159,7 @@ func (s *Source) Ack(ctx context.Context, done []source.Result) error {
 func (s *Source) Close() error {
 	s.reads.Close()
 	s.acks.Close()
+	s.questions.Close()
 	s.keeper.Load().stop()
 	defer s.chores.Close()
 	if err := s.leave(); err != nil {

@@ -42,8 +42,8 @@ type Config struct {
 	Secrets []string `yaml:"secrets,omitempty"`
 	// TLS makes the listener speak HTTPS.
 	TLS TLS `yaml:"tls,omitempty" validate:"-"`
-	// Headers names the request headers to keep with each event. By default none
-	// is kept, since any might hold a credential.
+	// Headers names the request headers to keep with each event. By default only
+	// traceparent and tracestate are, since any other might hold a credential.
 	Headers []string `yaml:"headers,omitempty"`
 
 	// NoListener is for a host that mounts the [Source] in its own server.

@@ -12,6 +12,7 @@ import (
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/httpserve"
 	"github.com/tocsin/tocsin/internal/signature"
+	"github.com/tocsin/tocsin/internal/traceheader"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -86,8 +87,11 @@ func requestID(r *httpserve.Request, body []byte) string {
 }
 
 func (s *Source) keptHeaders(r *httpserve.Request) event.Fields {
-	var kept event.Fields
+	kept := traceheader.Read(r.Header)
 	for _, name := range s.headers {
+		if _, has := kept.Get(name); has {
+			continue
+		}
 		if value := r.Header(name); value != "" {
 			kept = append(kept, event.Field{Name: name, Value: strings.Clone(value)})
 		}
