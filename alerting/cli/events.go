@@ -3,37 +3,17 @@ package cli
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 
+	"github.com/tocsin/tocsin/alerting/internal/stage"
 	"github.com/tocsin/tocsin/source"
-	"github.com/tocsin/tocsin/source/file"
 )
 
-// eachEvent calls f for every event in the file at path, numbered from 1.
-// The path "-" is standard input.
+// eachEvent is [stage.EachEvent] for a file that the command line names.
 func eachEvent(ctx context.Context, path string, f func(number int, m source.Message) error) error {
-	events, err := file.New(file.Config{Path: path})
-	if err != nil {
+	err := stage.EachEvent(ctx, path, f)
+	if errors.Is(err, fs.ErrNotExist) || err != nil && path == "" {
 		return misuse{err}
 	}
-	defer events.Close()
-	batch := make([]source.Message, 64)
-	for number := 0; ; {
-		n, readErr := events.Read(ctx, batch)
-		for _, m := range batch[:n] {
-			number++
-			if err := f(number, m); err != nil {
-				return err
-			}
-		}
-		switch {
-		case errors.Is(readErr, io.EOF):
-			return nil
-		case errors.Is(readErr, fs.ErrNotExist):
-			return misuse{readErr}
-		case readErr != nil:
-			return readErr
-		}
-	}
+	return err
 }

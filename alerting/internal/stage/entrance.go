@@ -28,9 +28,16 @@ func JobEntrance(job *config.Job, from string) (Entrance, error) {
 
 // ConfigEntrance is [JobEntrance] for a configuration that was written in Go.
 // From may also name a stream that any source can put its messages in.
+// With no source, events enter all such streams.
 func ConfigEntrance(cfg alerting.Config, from string) (Entrance, error) {
-	if slices.ContainsFunc(cfg.Streams, func(s alerting.Stream) bool { return s.Name == from && s.From == "" }) {
-		return Entrance{streams: []string{from}}, nil
+	var open []string
+	for _, s := range cfg.Streams {
+		if s.From == "" && (s.Name == from || from == "" && len(cfg.Sources) == 0) {
+			open = append(open, s.Name)
+		}
+	}
+	if open != nil {
+		return Entrance{streams: open}, nil
 	}
 	var named []string
 	if cfg.Sources[from] != nil {
