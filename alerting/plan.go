@@ -70,6 +70,8 @@ func newBody(t template.Templater) body {
 type field struct {
 	name  string
 	value template.Templater
+	// isList makes a field of each item. See [sink.Traits.ListArg].
+	isList bool
 }
 
 const defaultConcurrency = 64
@@ -82,6 +84,7 @@ type outlet struct {
 	sink     sink.Sink
 	orderer  sink.Orderer  // the same, if it is one
 	splitter sink.Splitter // likewise
+	listArg  string
 	limits   Limits
 	anyHost  bool
 	host     string // as in a DestinationStatus
@@ -146,7 +149,7 @@ func newAction(from Action, r *rule, out *outlet) *action {
 	a := &action{
 		name: from.Name, rule: r, outlet: out,
 		method: strings.ToUpper(from.Method), url: from.URL, orderBy: from.OrderBy,
-		args: sortedFields(from.Args), headers: sortedFields(from.Headers),
+		args: sortedFields(from.Args, out.listArg), headers: sortedFields(from.Headers, ""),
 		body: newBody(from.Body), resolvedBody: newBody(from.Body),
 		attempts: from.Retry.Attempts,
 		giveUpIn: cmp.Or(from.Retry.For, 24*time.Hour),
@@ -159,10 +162,10 @@ func newAction(from Action, r *rule, out *outlet) *action {
 	return a
 }
 
-func sortedFields(byName map[string]template.Templater) []field {
+func sortedFields(byName map[string]template.Templater, list string) []field {
 	var fields []field
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		fields = append(fields, field{name, byName[name]})
+		fields = append(fields, field{name, byName[name], list != "" && name == list})
 	}
 	return fields
 }
@@ -183,6 +186,7 @@ func (p *plan) outletFor(a Action, before *plan) *outlet {
 	if s, ok := out.sink.(sink.Describer); ok {
 		traits = s.Traits()
 	}
+	out.listArg = traits.ListArg
 	l := &out.limits
 	l.Concurrency = cmp.Or(l.Concurrency, traits.Concurrency, defaultConcurrency)
 	l.Rate = cmp.Or(l.Rate, traits.Rate)

@@ -129,12 +129,31 @@ func (r *router) fields(templates []field) (event.Fields, error) {
 	}
 	fields := make(event.Fields, 0, len(templates))
 	for _, f := range templates {
-		value, err := r.text(f.value)
-		if err == nil {
-			fields = append(fields, event.Field{Name: f.name, Value: value})
-		} else if !errors.Is(err, template.ErrMissing) {
+		var err error
+		if fields, err = r.appendField(fields, f); err != nil && !errors.Is(err, template.ErrMissing) {
 			return nil, fmt.Errorf("%s: %w", f.name, err)
 		}
+	}
+	return fields, nil
+}
+
+func (r *router) appendField(fields event.Fields, f field) (event.Fields, error) {
+	if !f.isList {
+		value, err := r.text(f.value)
+		if err != nil {
+			return fields, err
+		}
+		return append(fields, event.Field{Name: f.name, Value: value}), nil
+	}
+	items, err := template.Items(f.value, &r.event)
+	if err != nil {
+		return fields, err
+	}
+	if len(items) == 0 { // or the sink would use its own
+		return fields, errors.New("the list is empty")
+	}
+	for _, item := range items {
+		fields = append(fields, event.Field{Name: f.name, Value: item})
 	}
 	return fields, nil
 }

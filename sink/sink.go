@@ -74,6 +74,9 @@ type Traits struct {
 	Burst int
 	// ContentType is the media type that the sink is configured to send.
 	ContentType string
+	// ListArg names an argument that is a list, such as of recipients. A notification
+	// has one of that name for each item, so the sink never splits an event's text.
+	ListArg string
 }
 
 // An Orderer is a sink whose notifications have an order of their own, as the

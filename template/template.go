@@ -22,7 +22,7 @@ import (
 //
 // The engine looks for three more methods. String identifies the template across
 // restarts, ContentType gives a body's media type, and FixedHost promises that no
-// event can change a URL's scheme, host or port.
+// event can change a URL's scheme, host or port. See also [Lister].
 type Templater interface {
 	// Render appends to dst and returns the result. It is called concurrently and
 	// must not keep e or dst. An error makes a dead letter, but see [ErrMissing].
@@ -50,7 +50,7 @@ var ErrDropped = errors.New("the event is dropped")
 func Text(src string, funcs ...Functions) (Templater, error) {
 	b := newBuilder(funcs)
 	b.embed(src, asText)
-	return b.template(src)
+	return b.listable(src)
 }
 
 // Field returns the template of a header or argument. It is like [Text], but
@@ -60,7 +60,7 @@ func Field(src string, funcs ...Functions) (Templater, error) {
 	for _, p := range b.split(src) {
 		b.piece(p, required(p, asText))
 	}
-	return b.template(src)
+	return b.listable(src)
 }
 
 // Empty returns a template that renders nothing.

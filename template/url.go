@@ -46,7 +46,10 @@ type Part struct {
 
 // URLOf is [URL] for a template in another language, whose source is src.
 func URLOf(src string, parts []Part) (Templater, error) {
-	var pieces []piece
+	return newBuilder(nil).url(src, piecesOf(parts))
+}
+
+func piecesOf(parts []Part) (pieces []piece) {
 	for _, part := range parts {
 		if part.Value != nil {
 			pieces = append(pieces, piece{kind: foreign, text: part.Text, eval: part.Value})
@@ -54,7 +57,7 @@ func URLOf(src string, parts []Part) (Templater, error) {
 			pieces = append(pieces, piece{kind: literal, text: part.Text})
 		}
 	}
-	return newBuilder(nil).url(src, pieces)
+	return pieces
 }
 
 func (b *builder) url(src string, pieces []piece) (_ Templater, err error) {

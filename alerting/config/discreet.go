@@ -32,6 +32,14 @@ func (t *discreetTemplate) Render(dst []byte, e *event.Event) ([]byte, error) {
 	return dst, nil
 }
 
+func (t *discreetTemplate) Items(e *event.Event) ([]string, error) {
+	items, err := template.Items(t.inner, e)
+	if err != nil {
+		return nil, &discreetError{err, t}
+	}
+	return items, nil
+}
+
 func (t *discreetTemplate) String() string { return fmt.Sprint(t.inner) }
 
 func (t *discreetTemplate) ContentType() string {

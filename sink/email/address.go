@@ -1,7 +1,6 @@
 package email
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/mail"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/net/idna"
 
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/recipient"
 	"github.com/tocsin/tocsin/sink"
 )
 
@@ -21,38 +21,31 @@ const (
 )
 
 // Recipients returns the addresses in n's arguments "to", or else the configured
-// ones. An argument is one address or a JSON array of them. It is never split at
-// commas, which may have come from an event.
+// ones. Each argument is one address and is never split, as its text may have come
+// from an event. A wrong one among right ones is returned too, for Send to refuse.
 func (s *Sink) Recipients(n sink.Notification) ([]string, error) {
-	if _, given := n.Args.Get(argTo); !given {
-		if len(s.to) == 0 {
-			return nil, errors.New(`email: no recipient: the sink has no "to", and the action's is absent or names a value that the event lacks`)
-		}
+	return s.orConfigured(recipient.Parser(bareAddress).Split(n))
+}
+
+func (s *Sink) orConfigured(named []string, err error) ([]string, error) {
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("email: to: %w", err)
+	case named != nil:
+		return named, nil
+	case len(s.to) == 0:
+		return nil, errors.New(`email: no recipient: the sink has no "to", and the action's is absent or names a value that the event lacks`)
+	default:
 		return slices.Clone(s.to), nil
 	}
-	var recipients []string
-	for _, arg := range n.Args {
-		if arg.Name != argTo {
-			continue
-		}
-		entries := []string{arg.Value}
-		if strings.HasPrefix(strings.TrimSpace(arg.Value), "[") {
-			if err := json.Unmarshal([]byte(arg.Value), &entries); err != nil {
-				return nil, fmt.Errorf("email: to: %.80q is not a JSON array of addresses", arg.Value)
-			}
-		}
-		for _, entry := range entries {
-			address, err := parseAddress(entry)
-			if err != nil {
-				return nil, fmt.Errorf("email: to: %w", err)
-			}
-			recipients = append(recipients, address.Address)
-		}
+}
+
+func bareAddress(text string) (string, error) {
+	address, err := parseAddress(text)
+	if err != nil {
+		return "", err
 	}
-	if len(recipients) == 0 {
-		return nil, errors.New("email: to: the list is empty")
-	}
-	return distinct(recipients), nil
+	return address.Address, nil
 }
 
 // configuredRecipients reads [Config.To], where a comma is the operator's own.
@@ -72,12 +65,8 @@ func configuredRecipients(entries []string) ([]string, error) {
 			recipients = append(recipients, address.Address)
 		}
 	}
-	return distinct(recipients), errors.Join(errs...)
-}
-
-func distinct(addresses []string) []string {
-	slices.Sort(addresses)
-	return slices.Compact(addresses)
+	slices.Sort(recipients)
+	return slices.Compact(recipients), errors.Join(errs...)
 }
 
 // parseAddress accepts exactly one address, with or without a name.

@@ -39,6 +39,7 @@ type Config struct {
 	Security Security `yaml:"security,omitempty" validate:"omitempty,oneof=starttls tls none"`
 	TLS      *TLS     `yaml:"tls,omitempty"`
 
+	// Username and Password log in. They are sent unencrypted only to loopback.
 	Username string `yaml:"username,omitempty" validate:"required_with=Password"`
 	Password string `yaml:"password,omitempty" validate:"required_with=Username"`
 

@@ -97,16 +97,26 @@ func TestAnEventCannotAddAHeader(t *testing.T) {
 func TestAnEventCannotAddARecipient(t *testing.T) {
 	for to, good := range map[string]string{
 		"{{ v }}": ops, "{{ v }}@example.com": "ops", "Ops <{{ v }}>": ops, "{{ [v] }}": ops,
+		`["{{ v }}"]`: ops,
 	} {
 		t.Run(to, func(t *testing.T) {
 			messages := notify(t, mailtest.Start(t), alerting.Action{Args: fields{"to": field(to)}},
 				"x@example.com,y@example.com", "x@example.com, y", "x@example.com>, <y@example.com",
 				"x@example.com\r\nBcc: y@example.com", "x@example.com>\r\nRCPT TO:<y@example.com",
-				`x@example.com","y@example.com`, good)
+				`x@example.com","y@example.com`, `["x@example.com","y@example.com"]`, good)
 			if got := recipientsOf(messages); !slices.Equal(got, []string{ops}) {
 				t.Errorf("recipients are %q, want only %s", got, ops)
 			}
 		})
+	}
+}
+
+func TestAWrongValueCostsTheWrittenRecipientsNothing(t *testing.T) {
+	messages := notify(t, mailtest.Start(t), alerting.Action{Args: fields{"to": field("a@example.com, {{ v }}")}},
+		"x@example.com, y@example.com", "", "b@example.com")
+	want := []string{"a@example.com", "a@example.com", "a@example.com", "b@example.com"}
+	if got := recipientsOf(messages); !slices.Equal(got, want) {
+		t.Errorf("recipients are %q, want %q", got, want)
 	}
 }
 

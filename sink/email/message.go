@@ -17,11 +17,12 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/recipient"
 	"github.com/tocsin/tocsin/sink"
 )
 
 const (
-	argTo, argSubject = "to", "subject"
+	argTo, argSubject = recipient.Arg, "subject"
 
 	maxSubject = 500 // characters; the rest is cut
 	maxHeader  = 900 // bytes, so that a value with no space to fold at still fits a line
@@ -52,11 +53,8 @@ func (s *Sink) compose(n sink.Notification) (letter, error) {
 	if mediaType, _, _ := mime.ParseMediaType(n.ContentType); mediaType == string(mail.TypeTextHTML) {
 		l.contentType = mail.TypeTextHTML
 	}
-	if n.Recipient != "" {
-		n.Args = event.Fields{{Name: argTo, Value: n.Recipient}}
-	}
 	var err error
-	if l.recipients, err = s.Recipients(n); err != nil {
+	if l.recipients, err = s.orConfigured(recipient.Parser(bareAddress).All(n)); err != nil {
 		return letter{}, err
 	}
 	l.headers, err = extraHeaders(n.Headers)

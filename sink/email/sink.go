@@ -61,11 +61,11 @@ func New(cfg Config) (*Sink, error) {
 
 // Traits implements [sink.Describer].
 func (s *Sink) Traits() sink.Traits {
-	return sink.Traits{Concurrency: s.cfg.Concurrency, ContentType: s.cfg.ContentType}
+	return sink.Traits{Concurrency: s.cfg.Concurrency, ContentType: s.cfg.ContentType, ListArg: argTo}
 }
 
 // Send delivers n to n.Recipient. Without one, as when a host calls it directly,
-// it delivers to each of [Sink.Recipients] in turn and stops at the first failure.
+// it checks all of [Sink.Recipients], delivers to each in turn and stops at the first failure.
 //
 // A 5xx reply to the message is permanent. Any other failure may pass, a refused
 // login too: it is no fault of the message.

@@ -101,7 +101,9 @@ func TestRecipients(t *testing.T) {
 	cfg.To = []string{`"Ops, night" <b@example.com>, a@example.com`, "a@EXAMPLE.com"}
 	out := open(t, cfg)
 	both := []string{"a@example.com", "b@example.com"}
-	for _, n := range []sink.Notification{{}, with("to", ` ["b@example.com", "A <a@example.com>", "b@example.com"]`)} {
+	for _, n := range []sink.Notification{{}, {Args: event.Fields{
+		{Name: "to", Value: " b@example.com"}, {Name: "to", Value: "A <a@example.com>"}, {Name: "to", Value: "b@example.com"},
+	}}} {
 		if got, err := out.Recipients(n); !slices.Equal(got, both) {
 			t.Errorf("%v: got %q, %v; want %q", n.Args, got, err, both)
 		}
@@ -110,6 +112,7 @@ func TestRecipients(t *testing.T) {
 		"", "[]", "[1]", "[null]", "nobody", "a@example.com;b@example.com", "a@example.com b@example.com",
 		"team: a@example.com, b@example.com;", `"a@example.com,b"@example.com`, `["a@example.com, b@example.com"]`,
 		"<a@example.com>, <b@example.com>", strings.Repeat("a", 300) + "@example.com",
+		`["a@example.com", "b@example.com"]`, "a@example.org (<b@example.com>",
 	} {
 		if got, err := out.Recipients(with("to", to)); err == nil {
 			t.Errorf("%q: got %q, want an error", to, got)

@@ -9,9 +9,10 @@ import (
 
 // Config describes a gateway, in exactly one of SMPP and Twilio, and whom to text.
 type Config struct {
+	// SMPP and Twilio are the gateways, of which exactly one is set.
 	SMPP   *SMPP   `yaml:"smpp,omitempty"`
 	Twilio *Twilio `yaml:"twilio,omitempty"`
-	// To lists phone numbers, one to an item. A notification's Arg "to" replaces them with a single one.
+	// To lists phone numbers, one to an item. A notification's Args "to" replace them.
 	To []string `yaml:"to,omitempty"`
 	// MaxParts is how many messages one text may take; a longer one is cut and
 	// ends in "...". It defaults to 10, which is also the most for Twilio.
@@ -23,7 +24,8 @@ type Config struct {
 // SMPP describes an account at an SMPP 3.4 server.
 type SMPP struct {
 	// Address is a host and port. The port defaults to 2775, or 3550 with TLS.
-	Address    string `yaml:"address,omitempty" validate:"required"`
+	Address string `yaml:"address,omitempty" validate:"required"`
+	// SystemID, Password and SystemType are the account.
 	SystemID   string `yaml:"system_id,omitempty" validate:"required"`
 	Password   string `yaml:"password,omitempty"`
 	SystemType string `yaml:"system_type,omitempty"`
@@ -39,6 +41,7 @@ type SMPP struct {
 
 // Twilio describes an account at Twilio.
 type Twilio struct {
+	// AccountSID and AuthToken are the account.
 	AccountSID string `yaml:"account_sid,omitempty" validate:"required"`
 	AuthToken  string `yaml:"auth_token,omitempty" validate:"required"`
 	// From is a phone number or a name. It or MessagingServiceSID is required.

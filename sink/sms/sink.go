@@ -2,7 +2,7 @@
 // server or through Twilio.
 //
 // A notification's body is the text. It goes to each configured number, or to
-// the one in its Arg "to".
+// those in its Args "to".
 package sms
 
 import (
@@ -16,6 +16,7 @@ import (
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/recipient"
 	"github.com/tocsin/tocsin/internal/smpp"
 	"github.com/tocsin/tocsin/sink"
 )
@@ -77,10 +78,15 @@ func New(cfg Config) (*Sink, error) {
 	return s, nil
 }
 
-// Recipients returns the one number in n's Arg "to", or without that Arg the configured numbers.
+// Recipients returns the numbers in n's Args "to", one in each, or else the configured
+// ones. A wrong one among right ones is returned too, for Send to refuse.
 func (s *Sink) Recipients(n sink.Notification) ([]string, error) {
-	if typed, ok := n.Args.Get("to"); ok {
-		return oneNumber(typed)
+	return s.orConfigured(recipient.Parser(oneNumber).Split(n))
+}
+
+func (s *Sink) orConfigured(named []string, err error) ([]string, error) {
+	if err != nil || named != nil {
+		return named, err
 	}
 	if len(s.to) == 0 {
 		return nil, sink.Permanent(errors.New(`sms: no recipient; set "to" in the sink or in the action's args`))
@@ -88,24 +94,16 @@ func (s *Sink) Recipients(n sink.Notification) ([]string, error) {
 	return slices.Clone(s.to), nil
 }
 
-func oneNumber(typed string) ([]string, error) {
+func oneNumber(typed string) (string, error) {
 	number, err := parseNumber(typed)
 	if err != nil {
-		return nil, sink.Permanent(fmt.Errorf("sms: the recipient %.40q %w", typed, err))
+		return "", sink.Permanent(fmt.Errorf("sms: the recipient %.40q %w", typed, err))
 	}
-	return []string{number}, nil
-}
-
-// audience is whom n is for, whether or not it has been split.
-func (s *Sink) audience(n sink.Notification) ([]string, error) {
-	if n.Recipient != "" {
-		return oneNumber(n.Recipient)
-	}
-	return s.Recipients(n)
+	return number, nil
 }
 
 func (s *Sink) compose(n sink.Notification) (to []string, text smpp.Text, err error) {
-	if to, err = s.audience(n); err != nil {
+	if to, err = s.orConfigured(recipient.Parser(oneNumber).All(n)); err != nil {
 		return nil, text, err
 	}
 	body := strings.TrimSpace(strings.ToValidUTF8(string(n.Body), "\uFFFD"))
@@ -149,7 +147,7 @@ func (s *Sink) Preview(n sink.Notification) (sink.Notification, error) {
 // Traits asks for plain text, and for as many sends at once as the gateway takes.
 func (s *Sink) Traits() sink.Traits {
 	_, _, concurrency := s.gateway.describe()
-	return sink.Traits{Concurrency: concurrency, ContentType: plainText}
+	return sink.Traits{Concurrency: concurrency, ContentType: plainText, ListArg: recipient.Arg}
 }
 
 // Close ends the sink's connections, unbinding first from an SMPP server.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/tocsin/tocsin/event"
@@ -21,15 +22,46 @@ const (
 	forText purpose = iota
 	forKey          // null may not pass as the text "null"
 	forURL          // the result is escaped afterwards
+	forList         // as for a key, and an array stays one
 )
 
 // Interpolation returns the template of text with ${! queries } in it. A value that
 // is null or missing is written as "null". A mistake in src is an [*Error].
-func Interpolation(src string) (template.Templater, error) { return interpolation(src, forText) }
+// The template is a [template.Lister].
+func Interpolation(src string) (template.Templater, error) {
+	text, err := interpolation(src, forText)
+	if err != nil {
+		return nil, err
+	}
+	return &listable{text, sync.OnceValues(func() (template.Lister, error) {
+		parts, _ := split(src, forList) // it has been split before
+		return template.ListOf(parts)
+	})}, nil
+}
+
+// A listable template compiles its list when first asked, which few ever are.
+type listable struct {
+	*named
+	list func() (template.Lister, error)
+}
+
+func (t *listable) Items(e *event.Event) ([]string, error) {
+	list, err := t.list()
+	if err != nil {
+		return nil, err
+	}
+	return list.Items(e)
+}
 
 // Key is like [Interpolation], but reports [template.ErrMissing] if a value is null
 // or missing, so that the events that lack a key do not all share one.
-func Key(src string) (template.Templater, error) { return interpolation(src, forKey) }
+func Key(src string) (template.Templater, error) {
+	key, err := interpolation(src, forKey)
+	if err != nil {
+		return nil, err
+	}
+	return key, nil
+}
 
 // URL is like [Key], but confines and escapes values as [template.URL] does.
 // One that passes through escape_url_query() is still escaped only once.
@@ -44,7 +76,7 @@ func URL(src string) (template.Templater, error) {
 	return template.URLOf(src, parts)
 }
 
-func interpolation(src string, use purpose) (template.Templater, error) {
+func interpolation(src string, use purpose) (*named, error) {
 	parts, err := split(src, use)
 	if err != nil {
 		return nil, err
@@ -136,11 +168,14 @@ func queryAt(src string, start int, use purpose) (part template.Part, err error)
 
 // interpolated reads a query and its closing brace, and makes text of the result.
 func (p *parser) interpolated() *expr.Node {
-	f, query, needsValue := p.frame, p.enclosed("}"), p.use != forText
+	f, query, use := p.frame, p.enclosed("}"), p.use
 	return form("${!}", query.Offset, 0, func(*event.Event) (event.Value, error) {
 		v, err := f.optional(query)
-		if err == nil && needsValue && v.IsNull() {
+		if err == nil && use != forText && v.IsNull() {
 			err = errNull
+		}
+		if err == nil && use == forList && v.Kind() == event.Array {
+			return event.OfJSON(f.textOf(v))
 		}
 		return event.OfString(f.textOf(v)), err
 	}, query)
