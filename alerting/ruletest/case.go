@@ -33,7 +33,7 @@ type Case struct {
 // An Event is one or more events, and when they come.
 type Event struct {
 	// JSON is the event's text. In it and in Headers, ${now} and ${now - 2h} become
-	// an RFC 3339 time, ${now | unix} and ${now | unix_ms} a number, ${n} the number
+	// an RFC 3339 time in UTC, ${now | unix} and ${now | unix_ms} a number, ${n} the number
 	// of the repetition, and $${ a plain ${.
 	JSON string `yaml:"json"`
 	// File, in place of JSON, names a file of events, which are taken as they are.
@@ -99,5 +99,5 @@ func (c *Case) start() time.Time {
 	if c.Start.IsZero() {
 		return time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 	}
-	return c.Start
+	return c.Start.UTC()
 }

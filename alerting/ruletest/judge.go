@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/tocsin/tocsin/alerting"
 )
 
 // Bounds on what a failed test prints.
@@ -15,42 +17,54 @@ const (
 
 func (p *performance) judge() []Failure {
 	pairs := newPairing(p.c.Expect, p.outcomes)
-	var failures []Failure
-	explained := 0
+	failures := make([]Failure, len(p.c.Expect))
+	// What is lacking comes first, as a spare outcome is more likely its near miss than another's surplus.
 	for i := range p.c.Expect {
-		x := &p.c.Expect[i]
-		f := Failure{Place: p.place(fmt.Sprintf("expect[%d]", i))}
-		got := pairs.given[i]
-		surplus := pairs.takeSpare(func(o int) bool { return slices.Contains(pairs.fits[o], i) })
-		if got = slices.Concat(got, surplus); x.count() == 0 {
+		if len(pairs.given[i]) < pairs.wanted[i] {
+			failures[i] = p.lack(i, pairs)
+		}
+	}
+	for i := range p.c.Expect {
+		got := slices.Concat(pairs.given[i], pairs.takeSpare(func(o int) bool { return slices.Contains(pairs.fits[o], i) }))
+		if pairs.wanted[i] == 0 {
 			got = pairs.fitting(i)
 		}
-		if len(got) == x.count() {
-			continue
+		if len(got) > pairs.wanted[i] {
+			failures[i] = p.miscount(i, len(got))
+			failures[i].Details = p.list(got)
 		}
-		f.Message = fmt.Sprintf("%s: want %d, got %d", x.describe(), x.count(), len(got))
-		if len(got) > x.count() {
-			f.Details = p.list(got)
-		} else if near, differences := p.nearest(x, pairs); differences != nil {
-			// Those that differ in the same way are the same mistake.
-			pairs.takeSpare(upTo(x.count()-len(got), func(o int) bool {
-				return o == near || len(x.differences(&p.outcomes[o])) == len(differences) && x.isAbout(&p.outcomes[o])
-			}))
-			f.Message, f.Details = p.outcomes[near].headline()+" is not as expected", abridge(differences, mostDifferences)
-		} else if explained++; explained <= mostExplained {
-			f.Details = p.whyMissing(x)
-		}
-		failures = append(failures, f)
 	}
-	if failures == nil && p.c.InOrder {
-		if i := pairs.firstOutOfOrder(); i >= 0 {
-			failures = append(failures, Failure{
-				Place:   p.place(fmt.Sprintf("expect[%d]", i)),
-				Message: p.c.Expect[i].describe() + " comes too early; the order is:", Details: p.list(pairs.paired()),
-			})
-		}
+	failures = slices.DeleteFunc(failures, func(f Failure) bool { return f.Message == "" })
+	if i := pairs.firstOutOfOrder(); i >= 0 && p.c.InOrder && len(failures) == 0 {
+		failures = append(failures, Failure{
+			Place:   p.placeOfExpectation(i),
+			Message: p.c.Expect[i].describe() + " comes too early; the order is:", Details: p.list(pairs.paired()),
+		})
 	}
 	return append(failures, p.unexpected(pairs.spare)...)
+}
+
+func (p *performance) placeOfExpectation(i int) string { return p.place(fmt.Sprintf("expect[%d]", i)) }
+
+func (p *performance) miscount(i, got int) Failure {
+	x := &p.c.Expect[i]
+	return Failure{Place: p.placeOfExpectation(i), Message: fmt.Sprintf("%s: want %d, got %d", x.describe(), x.count(), got)}
+}
+
+// lack tells how the nearest spare outcome differs from an expectation, or else why there is none.
+func (p *performance) lack(i int, pairs *pairing) Failure {
+	x, got := &p.c.Expect[i], len(pairs.given[i])
+	f := p.miscount(i, got)
+	if near, differences := p.nearest(x, pairs.spare); differences != nil {
+		// Those that are as near are the same mistake again.
+		pairs.takeSpare(upTo(x.count()-got, func(o int) bool {
+			return x.isAbout(&p.outcomes[o]) && len(x.differences(&p.outcomes[o])) == len(differences)
+		}))
+		f.Message, f.Details = p.outcomes[near].headline()+" is not as expected", abridge(differences, mostDifferences)
+	} else if p.explained++; p.explained <= mostExplained {
+		f.Details = p.whyMissing(x)
+	}
+	return f
 }
 
 func upTo(n int, wanted func(int) bool) func(int) bool {
@@ -64,9 +78,9 @@ func upTo(n int, wanted func(int) bool) func(int) bool {
 }
 
 // nearest returns the spare outcome that was most likely meant, and how it differs.
-func (p *performance) nearest(x *Expectation, pairs *pairing) (nearest int, differences []string) {
-	for _, o := range pairs.spare {
-		if len(pairs.fits[o]) > 0 || !x.isAbout(&p.outcomes[o]) {
+func (p *performance) nearest(x *Expectation, spare []int) (nearest int, differences []string) {
+	for _, o := range spare {
+		if !x.isAbout(&p.outcomes[o]) {
 			continue
 		}
 		if found := x.differences(&p.outcomes[o]); differences == nil || len(found) < len(differences) {
@@ -132,11 +146,9 @@ func (p *performance) whyMissing(x *Expectation) []string {
 			a.entrance.Try(again.rehearsal, a.message)
 			return
 		}
-		for _, a.message.Stream = range a.entrance.StreamsOf(a.message) {
-			text := strings.TrimSpace(again.rehearsal.Explain(a.message, focus...).String())
-			text = fmt.Sprintf("event %d at %s: %s", a.number, short(a.at), strings.ReplaceAll(text, "\n", "\n  "))
-			lines = append(lines, strings.Split(text, "\n")...)
-		}
+		why := again.rehearsal.Explain(a.message, append(focus, alerting.InStreams(a.entrance.StreamsOf(a.message)...))...)
+		text := fmt.Sprintf("event %d at %s: %s", a.number, short(a.at), why)
+		lines = append(lines, strings.Split(strings.TrimSpace(text), "\n")...)
 	})
 	return append(lines, again.whatIsPending(x)...)
 }

@@ -10,12 +10,14 @@ type pairing struct {
 	// wanted and given are by expectation.
 	wanted []int
 	given  [][]int
+	// next is where to look first in given for one to move: those before it have just been.
+	next []int
 	// spare are the outcomes that none has room for.
 	spare []int
 }
 
 func newPairing(expect []Expectation, outcomes []outcome) *pairing {
-	p := &pairing{fits: make([][]int, len(outcomes)), given: make([][]int, len(expect))}
+	p := &pairing{fits: make([][]int, len(outcomes)), given: make([][]int, len(expect)), next: make([]int, len(expect))}
 	for x := range expect {
 		p.wanted = append(p.wanted, expect[x].count())
 		for o := range outcomes {
@@ -49,8 +51,9 @@ func (p *pairing) place(o int, tried []bool) bool {
 			continue
 		}
 		tried[x] = true
-		for i, other := range p.given[x] {
-			if p.place(other, tried) {
+		for range p.given[x] {
+			i := p.next[x] % len(p.given[x])
+			if p.next[x]++; p.place(p.given[x][i], tried) {
 				p.given[x][i] = o
 				return true
 			}

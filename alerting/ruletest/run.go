@@ -72,6 +72,8 @@ type performance struct {
 	now       time.Duration
 	timers    int
 	outcomes  []outcome
+	// explained counts the missing outcomes, each of which costs another run.
+	explained int
 }
 
 func (t *Test) newPerformance() *performance {

@@ -39,3 +39,6 @@ tests:
     events: [{from: echo, event: {n: "${n}"}, repeat: 2}]
     in_order: true
     expect: [{body: {n: 2}}, {body: {n: 1}}]
+  - name: a near miss is not another's surplus
+    events: [{from: echo, event: {n: "${n}"}, repeat: 2}]
+    expect: [{rule: echo}, {body: {n: 3}}]

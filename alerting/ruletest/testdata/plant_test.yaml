@@ -1,6 +1,6 @@
 job: plant.yaml
 env: {DESK: "https://desk.test"}
-start: 2027-03-01T21:00:00Z
+start: 2027-03-02T02:30:00+05:30 # 21:00 in UTC
 tests:
   - name: the whole request
     events:
