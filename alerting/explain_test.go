@@ -211,6 +211,14 @@ func BenchmarkExplainAmong100000Rules(b *testing.B) {
 	}
 }
 
+func TestExplainSaysWhenAKeyIsForgottenOrLacking(t *testing.T) {
+	r := unstarted(t, alerting.Config{Rules: []alerting.Rule{deduped(to("out"))}}).RehearseAt(noon)
+	r.Try(messageOf(`{"id":1}`))
+	r.Wait(time.Minute)
+	wantText(t, r.Explain(messageOf(`{"id":1}`)), "the key 1 has been seen, and is forgotten at 2030-01-01T13:00:00Z, in 59m0s")
+	wantText(t, r.Explain(messageOf(`{"ID":1}`)), "lacks the key, so it is not deduplicated", "the event has ID")
+}
+
 func TestExplainAsksAHostsMatcherOnceAndHidesItsSinksSecrets(t *testing.T) {
 	calls := 0
 	rule := with(to("out"), func(a *alerting.Action) {

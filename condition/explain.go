@@ -160,6 +160,10 @@ func (q inquiry) spell(v event.Value) string {
 	if v.Kind() == event.Missing {
 		return "missing"
 	}
+	// A short number is in no quotes for Show to know it by.
+	if i := slices.IndexFunc(q.variables, func(s Variable) bool { return v.Kind() == event.Number && s.Value == v.Text() }); i >= 0 {
+		return q.variables[i].reference()
+	}
 	return q.Show(v.String(), longestValue)
 }
 

@@ -92,12 +92,13 @@ func TestExplainHints(t *testing.T) {
 
 func TestExplainHidesVariables(t *testing.T) {
 	const secret = "hunter2-s3cret"
-	e := eventOf(t, `{"token":"`+secret+`","late":"`+strings.Repeat("x", 112)+secret+`","open":"("}`)
+	e := eventOf(t, `{"token":"`+secret+`","late":"`+strings.Repeat("x", 112)+secret+`","open":"(","pin":4711}`)
 	for _, tc := range []struct{ written, value, want string }{
 		{`token == '${S}'`, secret, `token == '${S}':true{token="${S}"}`},
 		{`upper('${S}' + token) == late`, secret, `upper('${S}' + token) == late:false{token="${S}"; late="` + strings.Repeat("x", 112) + `${S}"}`},
 		{`open =~ open + '${S}'`, secret, `open =~ open + '${S}':false{open="("}`},
 		{`NOT (${S})`, `hunter2 == 1 OR tokn == 's3cret'`, `not:true{${S}:false{}}`},
+		{`pin == ${S}`, `4711`, `pin == ${S}:true{pin=${S}}`},
 		{`${S} > 1`, `hunter2.token`, `${S} > 1:false{}`},
 	} {
 		variable := condition.Variable{Name: "S", Value: tc.value, Offset: strings.Index(tc.written, "${S}")}
