@@ -23,6 +23,7 @@ type (
 
 	frame struct {
 		Out, Notes []byte
+		Progress   *progress
 		Last       bool
 		Err        string
 		Misuse     bool
@@ -78,6 +79,7 @@ func answer(ctx context.Context, conn net.Conn, instance string, d *desk) {
 			_, _ = io.Copy(io.Discard, conn)
 			cancel()
 		}()
+		req.report = func(p progress) { _ = frames.Encode(frame{Progress: &p}) } // a hang-up ends ctx
 		err = d.handle(ctx, req,
 			writerFunc(func(p []byte) error { return frames.Encode(frame{Out: p}) }),
 			writerFunc(func(p []byte) error { return frames.Encode(frame{Notes: p}) }))

@@ -38,16 +38,20 @@ func deadCommand(registry *config.Registry) *cobra.Command {
 		},
 	}
 	cmd.AddCommand(
-		verbCommand(registry, verbList, "List dead letters, oldest first, and the store's use"),
-		verbCommand(registry, verbShow, "Show dead letters in full, with their events"),
-		verbCommand(registry, verbReplay, "Deliver dead letters again"),
-		verbCommand(registry, verbPurge, "Delete dead letters for good"),
+		verbCommand(registry, verbList, "List dead letters, oldest first, and the store's use",
+			"  tocsin dead list\n  tocsin dead list --rule device-deleted --newer-than 2h --json"),
+		verbCommand(registry, verbShow, "Show dead letters in full, with their events",
+			"  tocsin dead show --reason unreadable --newer-than 1h"),
+		verbCommand(registry, verbReplay, "Deliver dead letters again",
+			"  tocsin dead replay --destination crm --reason refused\n  tocsin dead replay --reason orphaned --to device-deleted"),
+		verbCommand(registry, verbPurge, "Delete dead letters for good",
+			"  tocsin dead purge --older-than 7d\n  tocsin dead purge --all --store redis://cache:6379 tocsin.yaml"),
 	)
 	return cmd
 }
 
-func verbCommand(registry *config.Registry, verb, short string) *cobra.Command {
-	cmd := &cobra.Command{Use: verb + " [ID...] [FILE...]", Short: short}
+func verbCommand(registry *config.Registry, verb, short, example string) *cobra.Command {
+	cmd := &cobra.Command{Use: verb + " [ID...] [FILE...]", Short: short, Example: example}
 	loader, flags := newStoreLoader(registry, cmd), cmd.Flags()
 	req, all := request{Verb: verb}, false
 	f := &req.Filter

@@ -21,6 +21,9 @@ type request struct {
 	JSON    bool
 	Silence *silenceRequest `json:",omitempty"`
 	Tenant  string          `json:",omitempty"`
+
+	// report, if set, is told how far a replay or purge has come.
+	report func(progress)
 }
 
 // A handler is a desk, or the socket of a runner that has one.
@@ -35,6 +38,8 @@ type handler interface {
 type desk struct {
 	store store.Store
 	job   *config.Job
+	// current, in a runner, returns the job that reloads have put in place of that one.
+	current func() *config.Job
 	// live says that an engine runs on the store in this process.
 	live bool
 	// service knows the tenants, if the job can have any. name is set on the desk of one.
@@ -83,7 +88,7 @@ func (d *desk) handle(ctx context.Context, req request, out, notes io.Writer) er
 	case verbReplay:
 		return d.replay(ctx, req, out, notes)
 	case verbPurge:
-		purged, err := dead.Purge(ctx, d.store, req.Filter)
+		purged, err := dead.Purge(ctx, withProgress(ctx, d.store, req.report), req.Filter)
 		fmt.Fprintf(out, "purged %s from the store %s\n", count(purged, "dead letter"), d.storeName())
 		return err
 	default:
@@ -127,7 +132,7 @@ func (d *desk) replay(ctx context.Context, req request, out, notes io.Writer) er
 	} else if err := d.checkTarget(to); err != nil {
 		return misuse{err}
 	}
-	tally, err := dead.Replay(ctx, d.store, req.Filter, req.Replay)
+	tally, err := dead.Replay(ctx, withProgress(ctx, d.store, req.report), req.Filter, req.Replay)
 	fmt.Fprintf(out, "queued %s for replay in the store %s\n", count(tally.Queued, "dead letter"), d.storeName())
 	if tally.Superseded > 0 {
 		fmt.Fprintf(out, "left %s that a later delivery of the same key has superseded; --force replays those too\n", count(tally.Superseded, "dead letter"))

@@ -54,7 +54,9 @@ func TestTheTableStreams(t *testing.T) {
 func TestShadowRefusesASourceThatItWouldRob(t *testing.T) {
 	job := &config.Job{Reads: []config.Endpoint{{Name: "orders"}}}
 	job.Config.Sources = map[string]source.Source{"orders": struct{ source.Source }{}}
-	if _, err := shadowsOf(job); err == nil || !strings.Contains(err.Error(), `"orders"`) {
+	s := &shadowing{runner: new(runner)}
+	s.job.Store(job)
+	if _, err := s.configure(job); err == nil || !strings.Contains(err.Error(), `"orders"`) {
 		t.Errorf("got %v, want the source's name", err)
 	}
 }

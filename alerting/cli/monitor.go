@@ -4,55 +4,126 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log/slog"
 	"net"
 	"net/http"
-	"sync/atomic"
+	"os"
+	"time"
 
 	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/alerting/admin"
 	"github.com/tocsin/tocsin/alerting/config"
+	"github.com/tocsin/tocsin/alerting/health"
+	"github.com/tocsin/tocsin/internal/httpserve"
 )
 
-// A monitor is what --metrics serves. The zero value serves nothing.
+// lastSpansTimeout is how long an exit waits for the collector of traces.
+const lastSpansTimeout = 5 * time.Second
+
+// A monitor is all that watches a runner's engines. What was not asked for is nil.
 type monitor struct {
+	health  health.Handler
 	metrics config.Metrics
-	// started says that the store is open and the job has passed its checks.
-	started atomic.Bool
+	admin   *admin.Handler
+	tracer  alerting.Tracer
 }
 
-// serve answers at address, if there is one, until stop is called. The end of
-// ctx only ends readiness, so that a runner can be watched as it finishes.
-func (m *monitor) serve(ctx context.Context, registry *config.Registry, address string, log *slog.Logger) (stop func(), err error) {
+// startMonitor serves until the runner exits. The end of ctx only ends readiness,
+// so that a runner can be watched as it finishes.
+func (r *runner) startMonitor(ctx context.Context) error {
+	context.AfterFunc(ctx, r.monitor.health.Stop)
+	for _, start := range []func(context.Context) error{r.serveAdmin, r.serveMetrics, r.startTracing} {
+		if err := start(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *runner) serveMetrics(ctx context.Context) error {
+	m, registry, address := &r.monitor, r.loader.registry, r.flags.metrics
 	if address == "" {
-		return func() {}, nil
+		return nil
 	}
 	if registry.Metrics == nil {
-		return nil, misuse{errors.New("--metrics: this program's registry has no Metrics")}
+		return misuse{errors.New("--metrics: this program's registry has no Metrics")}
 	}
 	if _, _, err := net.SplitHostPort(address); err != nil {
-		return nil, misuse{fmt.Errorf("--metrics: %q is not a host and port, such as 127.0.0.1:9464", address)}
+		return misuse{fmt.Errorf("--metrics: %q is not a host and port, such as 127.0.0.1:9464", address)}
 	}
 	m.metrics = registry.Metrics()
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", m.metrics)
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "alive\n") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !m.started.Load() || ctx.Err() != nil {
-			http.Error(w, "starting or stopping", http.StatusServiceUnavailable)
-			return
-		}
-		_, _ = io.WriteString(w, "ready\n")
-	})
-	if stop, err = serveHTTP(ctx, "metrics and health", address, mux, log); err != nil {
-		return nil, fmt.Errorf("--metrics: %w", err)
+	mux.Handle("GET /healthz", &m.health)
+	mux.Handle("GET /readyz", &m.health)
+	return r.serveUntilExit(ctx, "--metrics", "metrics and health", address, mux)
+}
+
+func (r *runner) serveAdmin(ctx context.Context) error {
+	address, token := r.flags.admin, os.Getenv(tokenVariable)
+	if address == "" {
+		return nil
 	}
-	return stop, nil
+	host, _, err := net.SplitHostPort(address)
+	if err != nil {
+		return misuse{fmt.Errorf("--admin: %q is not a host and port, such as 127.0.0.1:8460", address)}
+	}
+	if token == "" && !httpserve.IsLoopback(host) {
+		return misuse{fmt.Errorf("--admin: %s is not on loopback, so set %s: the page shows events, and can replay and silence them", address, tokenVariable)}
+	}
+	if r.monitor.admin, err = admin.New(admin.Config{Token: token}); err != nil {
+		return misuse{fmt.Errorf("%s: %w", tokenVariable, err)}
+	}
+	return r.serveUntilExit(ctx, "--admin", "the admin page", address, r.monitor.admin)
+}
+
+func (r *runner) serveUntilExit(ctx context.Context, flag, what, address string, handler http.Handler) error {
+	stop, err := serveHTTP(ctx, what, address, handler, r.log)
+	if err != nil {
+		return fmt.Errorf("%s: %w", flag, err)
+	}
+	r.atExit(stop)
+	return nil
+}
+
+func (r *runner) startTracing(ctx context.Context) error {
+	start := r.loader.registry.Tracing
+	if start == nil {
+		return nil
+	}
+	tracer, shutdown, err := start(ctx, program, version(), r.log)
+	if err != nil {
+		return misuse{err}
+	}
+	r.monitor.tracer = tracer
+	r.atExit(func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastSpansTimeout)
+		defer cancel()
+		if err := shutdown(ctx); err != nil {
+			r.log.Warn("cannot export the last spans", "error", err)
+		}
+	})
+	return nil
+}
+
+// observers returns those for the engine of a tenant, or with no name the runner's own.
+func (m *monitor) observers(name string) []alerting.Observer {
+	if m.admin == nil {
+		return nil
+	}
+	return []alerting.Observer{m.admin.Observer(name)}
 }
 
 func (m *monitor) watch(name string, e *alerting.Engine) (release func()) {
-	if m.metrics == nil {
-		return func() {}
+	releases := []func(){m.health.Watch(name, e)}
+	if m.metrics != nil {
+		releases = append(releases, m.metrics.Watch(name, e))
 	}
-	return m.metrics.Watch(name, e)
+	if m.admin != nil {
+		releases = append(releases, m.admin.Watch(name, e))
+	}
+	return func() {
+		for _, release := range releases {
+			release()
+		}
+	}
 }

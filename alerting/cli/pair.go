@@ -32,38 +32,25 @@ func pollAddress(pair *config.Redundancy) (string, error) {
 	return address, nil
 }
 
-// A side is this runner's half of a redundant pair.
-type side struct {
-	*redundancy.Side
-	address string // empty on the secondary
-	log     *slog.Logger
-}
-
-func newSide(pair *config.Redundancy, s store.Store, log *slog.Logger) (*side, error) {
+// joinPair returns this runner's half of a redundant pair. A primary answers polls until
+// leave is called, so that the secondary does not take over while the last events are being sent.
+func joinPair(ctx context.Context, pair *config.Redundancy, s store.Store, log *slog.Logger) (side *redundancy.Side, leave func(), err error) {
 	address, err := pollAddress(pair)
 	if err != nil {
-		return nil, err
+		return nil, nil, misuse{err}
 	}
 	cfg := pair.Config
 	cfg.Store, cfg.Logger = s, log
-	made, err := redundancy.New(cfg)
-	return &side{made, address, log}, err
-}
-
-// around returns work, during which a primary answers polls. It does so to the end,
-// so that the secondary does not take over while the last events are being sent.
-func (s *side) around(work func(context.Context) error) func(context.Context) error {
-	return func(ctx context.Context) error {
-		if s.address == "" {
-			s.log.Info("one of a redundant pair: asleep while the primary answers", "role", "secondary")
-			return work(ctx)
-		}
-		s.log.Info("one of a redundant pair", "role", "primary")
-		stop, err := serveHTTP(ctx, "the secondary's polls", s.address, s, s.log)
-		if err != nil {
-			return fmt.Errorf("redundancy.listen: %w", err)
-		}
-		defer stop()
-		return work(ctx)
+	if side, err = redundancy.New(cfg); err != nil {
+		return nil, nil, misuse{err}
 	}
+	if address == "" {
+		log.Info("one of a redundant pair: asleep while the primary answers", "role", "secondary")
+		return side, func() {}, nil
+	}
+	log.Info("one of a redundant pair", "role", "primary")
+	if leave, err = serveHTTP(ctx, "the secondary's polls", address, side, log); err != nil {
+		return nil, nil, fmt.Errorf("redundancy.listen: %w", err)
+	}
+	return side, leave, nil
 }

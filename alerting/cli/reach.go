@@ -25,7 +25,10 @@ func submit(cmd *cobra.Command, l *loader, files []string, req request) error {
 		return err
 	}
 	req.Tenant = l.tenant
-	return cmp.Or(h.handle(ctx, req, cmd.OutOrStdout(), cmd.ErrOrStderr()), h.Close())
+	m := consoleOf(cmd).newMeter("going through the dead letters", "letters")
+	defer m.clear()
+	req.report = m.update
+	return cmp.Or(h.handle(ctx, req, m.above(cmd.OutOrStdout()), m.above(cmd.ErrOrStderr())), h.Close())
 }
 
 // reach returns what can handle a request: a runner on the store that the

@@ -87,6 +87,9 @@ func (r *remote) handle(ctx context.Context, req request, out, notes io.Writer) 
 		if err = r.frames.Decode(&f); err != nil {
 			break
 		}
+		if f.Progress != nil && req.report != nil {
+			req.report(*f.Progress)
+		}
 		_, _ = notes.Write(f.Notes)
 		switch _, err := out.Write(f.Out); {
 		case err != nil:

@@ -23,27 +23,43 @@ func (l *loader) hosting(d *desk) config.Hosting {
 	}
 }
 
-// serviceStarter starts the service of a job that is served, or is still to be posted.
-func (r *runner) serviceStarter(l *loader, multiTenant bool) starter {
-	return func(d *desk, instance string) (func(context.Context) error, error) {
-		h, log := l.hosting(d), r.log
-		h.Instance, h.Logger, h.MultiTenant, h.Watch = instance, log, multiTenant, r.monitor.watch
-		var err error
-		if d.service, err = l.registry.NewService(d.job, h); err != nil {
-			return nil, err
-		}
-		log.Info("starting", "store", d.job.StoreName(), "instance", instance, "multi_tenant", multiTenant)
-		return func(ctx context.Context) error {
-			defer log.Info("stopped")
-			return d.service.Run(ctx)
-		}, nil
+// A serviceWorker runs the service of a job that is served, or is still to be posted.
+type serviceWorker struct {
+	*runner
+	life context.Context
+}
+
+func (w *serviceWorker) begin(life context.Context, job *config.Job) (err error) {
+	if err := w.openStore(job); err != nil {
+		return err
 	}
+	h, m := w.loader.hosting(w.desk), &w.monitor
+	h.Instance, h.Logger, h.MultiTenant = w.instance, w.log, w.flags.multiTenant
+	h.Watch, h.Observers, h.Tracer = m.watch, m.observers, m.tracer
+	if w.desk.service, err = w.loader.registry.NewService(job, h); err != nil {
+		return misuse{err}
+	}
+	w.log.Info("starting", "version", version(), "store", job.StoreName(), "instance", w.instance, "multi_tenant", h.MultiTenant)
+	w.openDesk(life)
+	w.life = life
+	return nil
+}
+
+func (w *serviceWorker) change(ctx context.Context, job *config.Job) error {
+	return job.HandTo(ctx, w.desk.service)
+}
+
+func (w *serviceWorker) wait() error {
+	defer w.log.Info("stopped")
+	return w.desk.service.Run(w.life)
 }
 
 // forTenant returns the desk of a tenant, or of the job that has been posted last.
 func (d *desk) forTenant(ctx context.Context, name string) (*desk, error) {
 	if d.service == nil && name != "" {
 		return nil, misuse{fmt.Errorf("--tenant: the job on the store %s has no tenants", d.storeName())}
+	} else if d.service == nil && d.current != nil {
+		return &desk{store: d.store, job: d.current(), live: d.live, name: d.storeName()}, nil
 	} else if d.service == nil {
 		return d, nil
 	}

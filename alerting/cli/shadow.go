@@ -18,57 +18,76 @@ import (
 // shadowDeadBytes bounds dead letters that nobody can list, and that fill the heap.
 const shadowDeadBytes = 16 << 20
 
-// runShadow runs the job beside whatever really serves it. It leaves the store
-// and the data directory alone.
-func (r *runner) runShadow(ctx context.Context, job *config.Job, out io.Writer) (err error) {
-	cfg, log := job.Config, r.log
-	if cfg.Sources, err = shadowsOf(job); err != nil {
-		return misuse{err}
-	}
-	cfg.Store, cfg.Logger, cfg.Capacity.DeadBytes = memory.New(), log, shadowDeadBytes
-	defer cfg.Store.Close()
-
-	p := &printer{out: out}
-	cfg.Sinks, cfg.Limits = map[string]sink.Sink{}, map[string]alerting.Limits{}
-	for name, s := range job.Config.Sinks {
-		// One at a time keeps a destination's lines in the order of their events.
-		cfg.Sinks[name], cfg.Limits[name] = p.inPlaceOf(name, s), alerting.Limits{Concurrency: 1}
-	}
-	engine, err := alerting.New(cfg)
-	if err != nil {
-		return misuse{err}
-	}
-	log.Info("starting as a shadow: nothing is sent or stored", "rules", len(cfg.Rules), "switched_off", job.Off)
-	for _, from := range job.Reads {
-		log.Info("shadowing", "source", from.Name, "from", from.Description)
-	}
-	job.LogStatements(log)
-	defer r.monitor.watch("", engine)()
-	r.monitor.started.Store(true)
-	err = engine.Run(ctx)
-	log.Info("stopped", "counts", engine.Stats())
-	return err
+// shadowing is the mode that runs a job beside whatever really serves it. It leaves
+// the store and the data directory alone.
+type shadowing struct {
+	*runner
+	printer printer
+	// These hold the stand-in of each driver, so that a reload keeps it with the driver.
+	sources map[source.Source]source.Source
+	sinks   map[sink.Sink]*previewSink
 }
 
-func shadowsOf(job *config.Job) (map[string]source.Source, error) {
-	shadows := map[string]source.Source{}
+func (s *shadowing) configure(job *config.Job) (alerting.Config, error) {
+	cfg := job.Config
+	cfg.Capacity.DeadBytes = shadowDeadBytes
+	cfg.Sources, cfg.Sinks, cfg.Limits = map[string]source.Source{}, map[string]sink.Sink{}, map[string]alerting.Limits{}
+	s.forgetAllBut(s.job.Load())
 	var errs []error
 	for _, from := range job.Reads {
-		s := job.Config.Sources[from.Name]
-		if shadower, ok := s.(source.Shadower); ok {
-			shadows[from.Name] = shadower.Shadow()
-		} else if isFile(s) {
-			shadows[from.Name] = s
-		} else {
+		driver := job.Config.Sources[from.Name]
+		switch shadower, ok := driver.(source.Shadower); {
+		case s.sources[driver] != nil:
+		case ok:
+			s.sources[driver] = shadower.Shadow()
+		case isFile(driver):
+			s.sources[driver] = driver
+		default:
 			errs = append(errs, fmt.Errorf("--shadow: the source %q (%s) cannot be read without taking its events away", from.Name, from.Description))
 		}
+		cfg.Sources[from.Name] = s.sources[driver]
 	}
-	return shadows, errors.Join(errs...)
+	for name, driver := range job.Config.Sinks {
+		if kept := s.sinks[driver]; kept == nil || kept.name != name {
+			s.sinks[driver] = &previewSink{name, driver, &s.printer}
+		}
+		// One at a time keeps a destination's lines in the order of their events.
+		cfg.Sinks[name], cfg.Limits[name] = s.sinks[driver], alerting.Limits{Concurrency: 1}
+	}
+	return cfg, errors.Join(errs...)
+}
+
+func (s *shadowing) forgetAllBut(running *config.Job) {
+	s.sources, s.sinks = keepFor(running.Config.Sources, s.sources), keepFor(running.Config.Sinks, s.sinks)
+}
+
+func keepFor[D comparable, S any](drivers map[string]D, standIns map[D]S) map[D]S {
+	kept := map[D]S{}
+	for _, driver := range drivers {
+		if standIn, ok := standIns[driver]; ok {
+			kept[driver] = standIn
+		}
+	}
+	return kept
+}
+
+func (*shadowing) open(_ context.Context, _ *config.Job, cfg *alerting.Config) (done func(), err error) {
+	store := memory.New()
+	cfg.Store = store
+	return func() { _ = store.Close() }, nil
+}
+
+func (s *shadowing) announce(job *config.Job) {
+	s.log.Info("starting as a shadow: nothing is sent or stored", "version", version(), "rules", len(job.Config.Rules), "switched_off", job.Off)
+	for _, from := range job.Reads {
+		s.log.Info("shadowing", "source", from.Name, "from", from.Description)
+	}
+	job.LogStatements(s.log)
 }
 
 func isFile(s source.Source) bool {
-	if diverted, ok := s.(interface{ Unwrap() source.Source }); ok {
-		s = diverted.Unwrap()
+	if wrapper, ok := s.(interface{ Unwrap() source.Source }); ok {
+		s = wrapper.Unwrap()
 	}
 	_, ok := s.(*file.Source)
 	return ok
@@ -80,16 +99,21 @@ type printer struct {
 	out io.Writer
 }
 
-func (p *printer) inPlaceOf(name string, s sink.Sink) sink.Func {
-	return func(_ context.Context, n sink.Notification) (err error) {
-		trial := alerting.Trial{Rule: n.Rule, To: name, Notification: n}
-		if previewer, ok := s.(sink.Previewer); ok {
-			if trial.Notification, err = previewer.Preview(n); err != nil {
-				return sink.Permanent(err)
-			}
+// A previewSink prints what a sink would have sent.
+type previewSink struct {
+	name    string
+	real    sink.Sink
+	printer *printer
+}
+
+func (s *previewSink) Send(_ context.Context, n sink.Notification) (err error) {
+	trial := alerting.Trial{Rule: n.Rule, To: s.name, Notification: n}
+	if previewer, ok := s.real.(sink.Previewer); ok {
+		if trial.Notification, err = previewer.Preview(n); err != nil {
+			return sink.Permanent(err)
 		}
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		return writeJSONLine(p.out, lineOf(trial))
 	}
+	s.printer.mu.Lock()
+	defer s.printer.mu.Unlock()
+	return writeJSONLine(s.printer.out, lineOf(trial))
 }

@@ -46,7 +46,11 @@ func silenceCommand(registry *config.Registry) *cobra.Command {
 }
 
 func addSilenceCommand(registry *config.Registry) *cobra.Command {
-	cmd := &cobra.Command{Use: "add [FILE...]", Short: "Add a silence, and print its ID"}
+	cmd := &cobra.Command{
+		Use: "add [FILE...]", Short: "Add a silence, and print its ID",
+		Example: "  tocsin silence add --rule host-down --for 2h --comment 'new switch'\n" +
+			"  tocsin silence add --all --from 2027-03-01T22:00:00Z --until 2027-03-02T02:00:00Z",
+	}
 	loader, flags := newStoreLoader(registry, cmd), cmd.Flags()
 	var s silence.Silence
 	var span time.Duration
@@ -76,7 +80,7 @@ func addSilenceCommand(registry *config.Registry) *cobra.Command {
 }
 
 func listSilencesCommand(registry *config.Registry) *cobra.Command {
-	cmd := &cobra.Command{Use: "list [FILE...]", Short: "List the added silences that have not run out"}
+	cmd := &cobra.Command{Use: "list [FILE...]", Short: "List the added silences that have not run out", Example: "  tocsin silence list --json"}
 	loader := newStoreLoader(registry, cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print each as a line of JSON")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
@@ -86,7 +90,10 @@ func listSilencesCommand(registry *config.Registry) *cobra.Command {
 }
 
 func endSilencesCommand(registry *config.Registry) *cobra.Command {
-	cmd := &cobra.Command{Use: "end ID... [FILE...]", Short: "End silences now"}
+	cmd := &cobra.Command{
+		Use: "end ID... [FILE...]", Short: "End silences now",
+		Example: "  id=$(tocsin silence add --all --for 1h)\n  tocsin silence end \"$id\"",
+	}
 	loader := newStoreLoader(registry, cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var req silenceRequest

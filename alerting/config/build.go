@@ -21,9 +21,15 @@ type builder struct {
 	variables variables
 	job       *Job
 	mistakes  []error
+	// running is the job whose unchanged drivers are taken over, or else an empty one.
+	running *Job
+	// newTrial returns the trial of a source that is made anew, which may be nil.
+	newTrial func(source string) *trial
 
 	compiler
 	sinkEntries map[string]sinkEntry
+	// statementSettings are all that the program was compiled from.
+	statementSettings *document.Node
 }
 
 // A sinkEntry is what an action must know of its sink.
@@ -45,9 +51,26 @@ func newBuilder(r *Registry, opts Options) *builder {
 			},
 			streams: map[string]string{},
 			into:    map[string][]string{},
+			paths:   map[string]string{},
+			parts:   map[part]fingerprint{},
+			trials:  map[string]*trial{},
+			files:   newFileSet(),
 		},
+		running:     new(Job),
+		newTrial:    func(string) *trial { return nil },
 		compiler:    newCompiler(r.Functions),
 		sinkEntries: map[string]sinkEntry{},
+	}
+}
+
+// succeed makes the job one that is to take the place of another. With an alarm,
+// its new sources are on trial.
+func (b *builder) succeed(running *Job, alarm chan<- struct{}) {
+	if !running.IsIdle() {
+		b.running = running
+	}
+	if before := running.recipe; alarm != nil {
+		b.newTrial = func(source string) *trial { return &trial{name: source, before: before, alarm: alarm} }
 	}
 }
 
@@ -63,6 +86,10 @@ func (b *builder) build(doc *document.Node) {
 	cfg := &b.job.Config
 	cfg.Capacity, cfg.DrainTimeout, cfg.Functions = spec.Capacity, spec.DrainTimeout, b.Functions
 	b.job.Redundancy, b.job.LogLevel = b.redundancy(spec.Redundancy), slog.Level(spec.LogLevel)
+
+	if !slices.ContainsFunc(spec.Rules, func(r ruleSpec) bool { return r.enabled() }) {
+		b.running = new(Job) // whose engine may be stopped, which closes its drivers
+	}
 
 	var limits, rules []*document.Node
 	for _, entry := range doc.Get("sinks").All() {
@@ -106,9 +133,12 @@ func (b *builder) build(doc *document.Node) {
 	b.describeRoutes(routes, rules)
 
 	// Reading a source that no rule wants would acknowledge its events, and so lose them.
+	unread := maps.Clone(cfg.Sources)
 	maps.DeleteFunc(cfg.Sources, func(name string, _ source.Source) bool { return !wanted[name] })
+	closeUnlessIn(unread, cfg.Sources)
 	cfg.Streams = slices.DeleteFunc(cfg.Streams, func(s alerting.Stream) bool { return !wanted[s.Name] })
 	b.keepStatementsIfWanted(doc.Get("statements"), wanted)
+	b.noteParts(doc, rules)
 }
 
 // dryRun returns what an engine makes of cfg.
@@ -145,8 +175,10 @@ func (b *builder) addSink(entry *document.Node) {
 	if d.accepts("allow_hosts") {
 		settings = withAllowedHosts(settings, b.opts.AllowHosts)
 	}
-	if made, ok := construct(b, d, settings); ok {
-		b.job.Config.Sinks[name] = made
+	if b.keeps(part{sinkPart, name}, b.driverPrint(settings)) {
+		b.job.Config.Sinks[name] = b.running.Config.Sinks[name]
+	} else if made, ok := construct(b, d, settings); ok {
+		b.job.Config.Sinks[name] = identifiable(made)
 	}
 }
 

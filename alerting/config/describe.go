@@ -1,8 +1,10 @@
 package config
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/tocsin/tocsin/alerting"
@@ -17,26 +19,52 @@ type Endpoint struct {
 	Description string
 }
 
-// Log tells what the job reads, runs and sends to.
+// Log tells what the job reads, runs and sends to, in a few lines however large it is.
 func (j *Job) Log(log *slog.Logger) {
-	for _, from := range j.Reads {
-		log.Info("reading", "source", from.Name, "from", from.Description)
-	}
+	logFew(log, "sources", j.Reads, func(from Endpoint) { log.Info("reading", "source", from.Name, "from", from.Description) })
 	j.LogStatements(log)
-	for _, to := range j.Sends {
-		log.Info("sending", "sink", to.Name, "to", to.Description)
-	}
+	logFew(log, "destinations", j.Sends, func(to Endpoint) { log.Info("sending", "sink", to.Name, "to", to.Description) })
 }
 
 // LogStatements is the part of [Job.Log] that tells what the job runs.
 func (j *Job) LogStatements(log *slog.Logger) {
-	for _, s := range j.Statements {
+	logFew(log, "statements", j.Statements, func(s Statement) {
 		if s.Name == "" {
 			log.Info("running a statement", "at", s.Position, "text", s.Text)
 		} else {
 			log.Info("running a statement", "name", s.Name, "at", s.Position, "text", s.Text)
 		}
+	})
+}
+
+// logFew logs the first items, or all of them for debugging.
+func logFew[T any](log *slog.Logger, what string, items []T, logOne func(T)) {
+	for i, item := range items {
+		if i == mostListed && !log.Enabled(context.Background(), slog.LevelDebug) {
+			log.Info("and more, which the debug level lists", what, len(items)-i)
+			return
+		}
+		logOne(item)
 	}
+}
+
+// logSince logs the warnings and endpoints that an earlier job did not have.
+func (j *Job) logSince(earlier *Job, log *slog.Logger) {
+	if j.IsServed() { // its service does
+		return
+	}
+	for _, warning := range without(j.Warnings, earlier.Warnings) {
+		log.Warn(warning)
+	}
+	(&Job{Reads: without(j.Reads, earlier.Reads), Sends: without(j.Sends, earlier.Sends)}).Log(log)
+}
+
+func without[T comparable](items, unwanted []T) []T {
+	isUnwanted := make(map[T]bool, len(unwanted))
+	for _, item := range unwanted {
+		isUnwanted[item] = true
+	}
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return isUnwanted[item] })
 }
 
 // describe shows a driver's kind and the settings that say where it points.

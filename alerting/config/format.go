@@ -42,7 +42,12 @@ type Input struct {
 	Converting bool
 
 	variables variables
+	files     fileSet
 }
+
+// Glob is [filepath.Glob] for further files that the format reads. A change to
+// them, or to which there are, is then one to the job.
+func (in Input) Glob(pattern string) ([]string, error) { return in.files.glob(pattern) }
 
 // Variable returns the text ${name}, or nil if that variable is unset or blank. As it
 // is filled in only when the job is built, a converted file does not hold the value.
@@ -88,7 +93,8 @@ func Literal(n *document.Node) *document.Node {
 
 // read turns the files and variables into one native document. That is nil
 // only after a mistake that leaves nothing to check.
-func (r *Registry) read(opts Options, environment variables, converting bool) (job Translation, err error) {
+func (b *builder) read(converting bool) (job Translation, err error) {
+	r, opts := b.Registry, b.opts
 	var (
 		errs    []error
 		native  []*document.Node
@@ -96,6 +102,7 @@ func (r *Registry) read(opts Options, environment variables, converting bool) (j
 	)
 	files := slices.Clone(opts.Documents)
 	for _, path := range opts.Files {
+		b.job.files.add(path)
 		file, err := r.readFile(path)
 		files, errs = append(files, file), append(errs, err)
 	}
@@ -129,7 +136,7 @@ func (r *Registry) read(opts Options, environment variables, converting bool) (j
 		} else if format.Serve != nil && len(files) > 1 {
 			job.Warnings = append(job.Warnings, fmt.Sprintf("a %s file that is one of several runs as a fixed job, with no configuration API", format.Name))
 		}
-		t, err := format.Translate(Input{Files: foreign[i], Variables: vars, Labels: opts.Labels, Converting: converting, variables: environment})
+		t, err := format.Translate(Input{Files: foreign[i], Variables: vars, Labels: opts.Labels, Converting: converting, variables: b.variables, files: b.job.files})
 		errs, job.Warnings, job.Notes = append(errs, err), append(job.Warnings, t.Warnings...), append(job.Notes, t.Notes...)
 		if t.Native != nil {
 			errs = append(errs, m.add(t.Native, true))

@@ -77,7 +77,22 @@ type Job struct {
 	into   map[string][]string
 	store  storeChoice
 	served *servedFile
+	// paths holds each source's setting of that name.
+	paths map[string]string
+
+	// What a reload needs to know.
+	recipe *recipe
+	files  fileSet
+	whole  fingerprint
+	parts  map[part]fingerprint
+	trials map[string]*trial // by source
 }
+
+// IsIdle reports whether the job has nothing to do, as no rule is switched on.
+func (j *Job) IsIdle() bool { return len(j.Config.Rules) == 0 }
+
+// PathOf returns the path among a source's settings, if it has one. A listener's may be a secret.
+func (j *Job) PathOf(source string) string { return j.paths[source] }
 
 // StreamsOf returns the names of the streams that a source's events enter.
 func (j *Job) StreamsOf(source string) []string { return slices.Clone(j.into[source]) }
@@ -97,11 +112,11 @@ func (j *Job) SourcesNamed(name string) []string {
 // Load reads and checks a job. It opens no connection and creates no file. The
 // error joins every mistake, each an [*Error] if it has a place.
 func (r *Registry) Load(opts Options) (*Job, error) {
-	job, _, err := r.load(opts, false)
-	if err != nil {
+	b := newBuilder(r, opts)
+	if _, err := b.load(false); err != nil {
 		return nil, err
 	}
-	return job, nil
+	return b.job, nil
 }
 
 // LoadStore returns a job with no rules, whose store is the one that
@@ -120,7 +135,7 @@ func (r *Registry) LoadStore(opts Options) (*Job, error) {
 // it is, so the variable need not be set. A secret that was written out in a file
 // or in a <PREFIX>.<path> variable is written out again.
 func (r *Registry) Convert(w io.Writer, opts Options) error {
-	_, read, err := r.load(opts, true)
+	read, err := newBuilder(r, opts).load(true)
 	mistakes := slices.DeleteFunc(check.Split(err), func(err error) bool { return errors.Is(err, errUnset) })
 	if len(mistakes) > 0 {
 		return errors.Join(mistakes...)
@@ -133,17 +148,33 @@ func (r *Registry) Convert(w io.Writer, opts Options) error {
 	return read.Native.WriteYAML(w)
 }
 
-func (r *Registry) load(opts Options, converting bool) (*Job, Translation, error) {
-	b := newBuilder(r, opts)
-	read, readErr := r.read(opts, b.variables, converting)
-	if b.report(readErr); read.Native != nil {
-		expanded, expandErr := b.variables.expand(read.Native)
+// A recipe makes a job again, whatever has become of its files.
+type recipe struct {
+	opts Options
+	read Translation
+}
+
+func (b *builder) load(converting bool) (Translation, error) {
+	read, err := b.read(converting)
+	return read, b.follow(&recipe{b.opts, read}, err)
+}
+
+// follow builds the job, and returns its mistakes with those of reading it.
+func (b *builder) follow(r *recipe, readErr error) error {
+	b.job.recipe = r
+	if b.report(readErr); r.read.Native != nil {
+		expanded, expandErr := b.variables.expand(r.read.Native)
 		b.report(expandErr)
-		b.job.Warnings, b.job.served = read.Warnings, read.served
+		b.job.Warnings, b.job.served = slices.Clone(r.read.Warnings), r.read.served
 		b.build(expanded)
 		if readErr == nil && expanded.Get("rules") == nil {
 			b.report(expanded.Need("rules").Errorf("is required"))
 		}
 	}
-	return b.job, read, b.variables.conceal(b.job.Warnings, document.Join(b.mistakes...))
+	return b.variables.conceal(b.job.Warnings, document.Join(b.mistakes...))
+}
+
+// placeOf returns a top-level setting, or else the start of the job.
+func (j *Job) placeOf(key string) *document.Node {
+	return cmp.Or(j.recipe.read.Native.Get(key), j.recipe.read.Native)
 }

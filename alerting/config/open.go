@@ -20,11 +20,20 @@ type Follower interface {
 }
 
 // OpenStore opens the store that the options chose, else the one that the files
-// chose, else the embedded one. The caller closes it.
+// chose, else the embedded one. The caller closes it. From then on, a [Reloader]
+// refuses a job that has another store.
 func (j *Job) OpenStore() (store.Store, error) {
-	s, err := j.store.open()
-	if f, ok := s.(Follower); ok && j.store.follows {
-		f.Follow(j.store.readers)
+	s, err := j.store.openFollowing()
+	if err == nil {
+		j.store.inUse = s
+	}
+	return s, err
+}
+
+func (c storeChoice) openFollowing() (store.Store, error) {
+	s, err := c.open()
+	if f, ok := s.(Follower); ok && c.follows {
+		f.Follow(c.readers)
 	}
 	return s, err
 }
@@ -40,7 +49,7 @@ func (j *Job) OpenUsedStore(ctx context.Context) (store.Store, error) {
 			return nil, fmt.Errorf("there is no store at %s", file)
 		}
 	}
-	s, err := j.OpenStore()
+	s, err := j.store.openFollowing()
 	if f, ok := s.(Follower); ok {
 		if err := f.Find(ctx); err != nil {
 			return nil, errors.Join(err, s.Close())

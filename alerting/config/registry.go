@@ -7,6 +7,7 @@ package config
 
 import (
 	"errors"
+	"log/slog"
 	"reflect"
 
 	"github.com/tocsin/tocsin/alerting/store"
@@ -27,6 +28,10 @@ type Registry struct {
 	Formats []Format
 	// Metrics, if set, lets a runner serve metrics. It is called only if they are asked for.
 	Metrics func() Metrics
+	// Tracing, if set, lets a runner trace events.
+	Tracing Tracing
+	// RouteLogs, if set, is given a runner's log, for the libraries that would write to one of their own.
+	RouteLogs func(*slog.Logger)
 
 	sources   drivers[source.Source]
 	sinks     drivers[sink.Sink]
@@ -96,6 +101,7 @@ type drivers[T any] map[string]driver[T]
 
 // A driver is a constructor with the type of its Config erased.
 type driver[T any] struct {
+	config  reflect.Type
 	accepts func(key string) bool
 	// listens and routes are for sources, of which the second kind is a [source.Router].
 	listens, routes bool
@@ -108,6 +114,7 @@ func add[C, T any](to *drivers[T], name string, construct func(C) (T, error)) {
 		*to = drivers[T]{}
 	}
 	(*to)[name] = driver[T]{
+		config:  reflect.TypeFor[C](),
 		accepts: document.Accepts[C],
 		decode: func(settings *document.Node) (func() (T, error), error) {
 			var cfg C

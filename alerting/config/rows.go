@@ -37,7 +37,7 @@ func (b *builder) withRows(program condition.Program, doc *document.Node) condit
 	if len(aliases) == 0 {
 		return program
 	}
-	return aliased{program, aliases}
+	return &aliased{program, aliases}
 }
 
 // An aliased program emits the rows of some streams under a second name too.
@@ -46,11 +46,11 @@ type aliased struct {
 	aliases map[string]string
 }
 
-func (a aliased) Outputs() []string {
+func (a *aliased) Outputs() []string {
 	return slices.Concat(a.Program.Outputs(), slices.Sorted(maps.Values(a.aliases)))
 }
 
-func (a aliased) NewMachine() condition.Machine {
+func (a *aliased) NewMachine() condition.Machine {
 	m := &aliasedMachine{Machine: a.Program.NewMachine()}
 	m.twice = func(stream string, data []byte) {
 		m.emit(stream, data)

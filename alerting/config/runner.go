@@ -27,6 +27,13 @@ func (b *builder) redundancy(written *document.Node) *Redundancy {
 	return pair
 }
 
+// ParseLogLevel reads a level as a job's log_level names it.
+func ParseLogLevel(name string) (slog.Level, error) {
+	var level logLevel
+	err := level.UnmarshalText([]byte(name))
+	return slog.Level(level), err
+}
+
 type logLevel slog.Level
 
 func (l *logLevel) UnmarshalText(name []byte) error {

@@ -18,6 +18,8 @@ type Service interface {
 	// Tenant returns a tenant's part of the store and its job, whether or not the
 	// service runs. The empty name is the default tenant's, whose job may be empty.
 	Tenant(ctx context.Context, name string) (store.Store, *Job, error)
+	// ReplaceFile takes a later state of [Hosting.File]. After an error nothing has changed.
+	ReplaceFile(ctx context.Context, file *document.Node) error
 }
 
 // Hosting is what a runner gives a [Service].
@@ -31,6 +33,9 @@ type Hosting struct {
 	Logger   *slog.Logger
 	// Watch, if set, is told of each engine, as that of [Metrics] is.
 	Watch func(name string, e *alerting.Engine) (release func())
+	// Observers, if set, returns those of the engine that will be watched under a name.
+	Observers func(name string) []alerting.Observer
+	Tracer    alerting.Tracer
 	// MultiTenant gives each tenant a job of its own.
 	MultiTenant bool
 	// Token, if set, is what lets a caller change the jobs.
@@ -44,6 +49,14 @@ var ErrNoService = errors.New("this program has no format whose jobs can be post
 
 // IsServed reports whether the job is one file, of a format that has a [Service].
 func (j *Job) IsServed() bool { return j.served != nil }
+
+// HandTo gives a job that is served to the service of an earlier state of its file.
+func (j *Job) HandTo(ctx context.Context, s Service) error {
+	if j.served == nil {
+		return ErrNoService
+	}
+	return s.ReplaceFile(ctx, j.served.file)
+}
 
 // NewService returns the service of a job's format or, for a job that is not
 // served, one with no job to begin with. It does no I/O.

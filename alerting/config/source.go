@@ -2,10 +2,8 @@ package config
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
-	"log/slog"
 	"strings"
 
 	"github.com/tocsin/tocsin/internal/document"
@@ -68,7 +66,7 @@ func (b *builder) addSources(entries *document.Node, wanted demand) {
 			}
 		}
 		if read {
-			b.job.streams[name] = settings.Get("stream").Value()
+			b.job.streams[name], b.job.paths[name] = settings.Get("stream").Value(), settings.Get("path").Value()
 			b.job.Reads = append(b.job.Reads, Endpoint{Name: name, Description: describe(settings)})
 		}
 		var into, prefix string
@@ -77,8 +75,13 @@ func (b *builder) addSources(entries *document.Node, wanted demand) {
 		if prefix != "" && (into != "" || !d.routes) {
 			b.report(entry.Get("prefix").Errorf("is for a source that fills several streams, and has no into"))
 		}
-		if made, ok := construct(b, d, settings); ok {
-			b.job.Config.Sources[name] = addPrefix(divert(made, into), prefix)
+		if read && b.keeps(part{sourcePart, name}, b.driverPrint(settings, into, prefix)) {
+			b.job.Config.Sources[name] = b.running.Config.Sources[name]
+			b.job.noteTrial(name, b.running.trials[name])
+		} else if made, ok := construct(b, d, settings); ok {
+			t := b.newTrial(name)
+			b.job.Config.Sources[name] = identifiable(wrap(made, into, prefix, t))
+			b.job.noteTrial(name, t)
 		}
 	}
 	switch {
@@ -96,72 +99,4 @@ func (j *Job) routedBy(entry *document.Node) []string {
 		return nil
 	}
 	return j.into[entry.Key]
-}
-
-// divert returns s with its messages put in the named stream, if there is a name.
-func divert(s source.Source, stream string) source.Source {
-	if stream == "" {
-		return s
-	}
-	d := diverted{s, func(string) string { return stream }}
-	if _, ok := s.(source.Shadower); ok {
-		return divertedShadower{d}
-	}
-	return d
-}
-
-type diverted struct {
-	source.Source
-	rename func(stream string) string
-}
-
-// Unwrap returns the driver itself.
-func (d diverted) Unwrap() source.Source { return d.Source }
-
-func (d diverted) Read(ctx context.Context, dst []source.Message) (int, error) {
-	n, err := d.Source.Read(ctx, dst)
-	for i := range dst[:n] {
-		dst[i].Stream = d.rename(dst[i].Stream)
-	}
-	return n, err
-}
-
-func (d diverted) Open(ctx context.Context, state source.State) error {
-	if direct := state.Direct; direct != nil {
-		state.Direct = func(m source.Message, settled func(error)) bool {
-			m.Stream = d.rename(m.Stream)
-			return direct(m, settled)
-		}
-	}
-	if s, ok := d.Source.(source.Opener); ok {
-		return s.Open(ctx, state)
-	}
-	return nil
-}
-
-func (d diverted) Listen(ctx context.Context, log *slog.Logger) error {
-	if s, ok := d.Source.(source.Listener); ok {
-		return s.Listen(ctx, log)
-	}
-	return nil
-}
-
-func (d diverted) Traits() source.Traits {
-	if s, ok := d.Source.(source.Describer); ok {
-		return s.Traits()
-	}
-	return source.Traits{}
-}
-
-func (d diverted) Close() error {
-	if s, ok := d.Source.(io.Closer); ok {
-		return s.Close()
-	}
-	return nil
-}
-
-type divertedShadower struct{ diverted }
-
-func (d divertedShadower) Shadow() source.Source {
-	return diverted{d.Source.(source.Shadower).Shadow(), d.rename}
 }

@@ -43,6 +43,7 @@ func (b *builder) compileStatements(spec *jobSpec, doc *document.Node) condition
 	if spec.Capacity.StateBytes > 0 {
 		settings = settings.With(doc.Get("capacity").Get("state_bytes"))
 	}
+	b.statementSettings = settings.With(document.NewText(written.Place, "language", d.name))
 	program, err := d.compile(settings)
 	if err != nil {
 		b.reportWrongStatements(d, settings, doc, err)
@@ -225,6 +226,13 @@ func (b *builder) keepStatementsIfWanted(written *document.Node, wanted demand) 
 	if !on {
 		b.job.Config.Statements = nil
 		return
+	}
+	if program != nil && b.statementSettings != nil {
+		b.job.Config.Statements = identifiable(program)
+		// The outputs include the names that rules read rows by.
+		if b.keeps(part{statementsPart, "statements"}, b.driverPrint(b.statementSettings, slices.Sorted(slices.Values(program.Outputs()))...)) {
+			b.job.Config.Statements = b.running.Config.Statements
+		}
 	}
 	for _, item := range itemsOf(written) {
 		text := item

@@ -31,6 +31,10 @@ type storeChoice struct {
 	// readers are what a [Follower] follows, unless the namespace was written.
 	readers []string
 	follows bool
+	// settings are the same for one store whatever the job reads. They may hold secrets.
+	settings string
+	// inUse is what [Job.OpenStore] has opened, for this job or one that it has replaced.
+	inUse store.Store
 }
 
 // A namespace is a job's part of a shared store.
@@ -145,6 +149,7 @@ func storeAtURL(construct func(url, namespace string) (store.Store, error), text
 	query.Del("namespace")
 	u.RawQuery = query.Encode()
 	choice := ns.choice(u.Scheme+" "+u.Host, func() (store.Store, error) { return construct(u.String(), ns.name()) })
+	choice.settings = u.String() + " " + ns.written
 	return choice, choice.check()
 }
 
@@ -177,12 +182,15 @@ func (b *builder) storeOf(entry *document.Node, ns namespace) (storeChoice, erro
 	if settings.Key == embeddedStore {
 		file = byDefault("path", filepath.Join(cmp.Or(b.opts.DataDir, DefaultDataDir), embeddedFile))
 	}
+	var written strings.Builder
+	// A certificate that is renewed waits for a restart, and must not hold up reloads meanwhile.
+	writeSettings(&written, settings, func(string) {})
 	if byDefault("namespace", ns.name()) == "" {
 		ns = namespace{}
 	}
 	open, err := d.decode(settings)
 	choice := ns.choice(describe(settings), open)
-	if choice.file = file; file == "" {
+	if choice.file, choice.settings = file, written.String()+ns.written; file == "" {
 		err = errors.Join(err, choice.check())
 	}
 	return choice, err

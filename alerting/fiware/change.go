@@ -21,10 +21,11 @@ const (
 
 // fileDigest tells whether the file has changed. Layout does not count.
 func (s *Service) fileDigest() string {
-	if s.file == nil {
+	file := s.file.Load()
+	if file == nil {
 		return ""
 	}
-	sum := sha256.Sum256(s.file.AppendJSON(nil))
+	sum := sha256.Sum256(file.AppendJSON(nil))
 	return hex.EncodeToString(sum[:])
 }
 
@@ -89,7 +90,8 @@ func (s *Service) recall(ctx context.Context) (stored []record, err error) {
 }
 
 func (s *Service) considerFile(ctx context.Context) error {
-	if s.file == nil {
+	file := s.file.Load()
+	if file == nil {
 		return nil
 	}
 	t, digest := s.findOrAdd(defaultTenant), s.fileDigest()
@@ -97,12 +99,12 @@ func (s *Service) considerFile(ctx context.Context) error {
 	case err != nil:
 		return err
 	case last.File == digest && last.Origin == posted:
-		t.log.Warn("the file is set aside for the configuration that was posted after it; edit the file, or delete that configuration, to go back", "file", s.file.Origin)
+		t.log.Warn("the file is set aside for the configuration that was posted after it; edit the file, or delete that configuration, to go back", "file", file.Origin)
 		return nil
 	case last.File == digest && last.Origin == inFile:
 		return nil
 	case last.Origin == posted:
-		t.log.Warn("the file has changed since a configuration was posted, and replaces it", "file", s.file.Origin)
+		t.log.Warn("the file has changed since a configuration was posted, and replaces it", "file", file.Origin)
 	}
 	return s.save(ctx, t, &record{Tenant: defaultTenant, Origin: inFile, File: digest})
 }
@@ -113,7 +115,7 @@ func (s *Service) documentOf(r record) (*document.Node, error) {
 	case r.Origin == posted:
 		return s.records.open(r)
 	case r.Origin != deleted && r.Tenant == defaultTenant:
-		return s.file, nil
+		return s.file.Load(), nil
 	default:
 		return nil, nil
 	}

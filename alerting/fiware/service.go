@@ -54,13 +54,17 @@ type Config struct {
 	// Watch, if set, is given each engine as it starts, with its tenant's name if MultiTenant, and release is called
 	// when it has stopped. A Prometheus collector has such a method.
 	Watch func(name string, e *alerting.Engine) (release func()) `yaml:"-" validate:"-"`
+	// Observers, if set, returns those of the engine that will be watched under a name.
+	Observers func(name string) []alerting.Observer `yaml:"-" validate:"-"`
+	// Tracer is every engine's.
+	Tracer alerting.Tracer `yaml:"-" validate:"-"`
 }
 
 // A Service runs configurations. It is also an [http.Handler].
 type Service struct {
 	cfg     Config
-	file    *document.Node // nil if there is none
-	chosen  string         // what chose the address
+	file    atomic.Pointer[document.Node] // nil if there is none
+	chosen  string                        // what chose the address
 	server  *httpserve.Server
 	guard   guard
 	records *records
@@ -80,7 +84,8 @@ func Format() config.Format {
 	f.Serve = func(h config.Hosting) (config.Service, error) {
 		return newService(h.File, Config{
 			Store: h.Store, Address: h.Listen, MultiTenant: h.MultiTenant, Token: h.Token,
-			Key: h.Key, KeyFile: h.KeyFile, Instance: h.Instance, Logger: h.Logger, Watch: h.Watch,
+			Key: h.Key, KeyFile: h.KeyFile, Instance: h.Instance, Logger: h.Logger,
+			Watch: h.Watch, Observers: h.Observers, Tracer: h.Tracer,
 		})
 	}
 	return f
@@ -100,7 +105,8 @@ func New(cfg Config) (*Service, error) {
 
 func newService(file *document.Node, cfg Config) (s *Service, err error) {
 	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
-	s = &Service{cfg: cfg, file: file, started: make(chan struct{}), tenants: map[tenantName]*tenant{}}
+	s = &Service{cfg: cfg, started: make(chan struct{}), tenants: map[tenantName]*tenant{}}
+	s.file.Store(file)
 	errs := []error{check.Struct(cfg)}
 	if cfg.Store == nil {
 		errs = append(errs, check.Fieldf("store", "is required"))
@@ -125,8 +131,8 @@ func (s *Service) chooseAddress() (address string) {
 	case s.cfg.NoListener:
 	case s.cfg.Address != "":
 		address, s.chosen = s.cfg.Address, "--listen"
-	case s.file != nil:
-		address, _ = cepheus.Address(s.file.Get("host").Value()) // load tells of a mistake
+	case s.file.Load() != nil:
+		address, _ = cepheus.Address(s.file.Load().Get("host").Value()) // load tells of a mistake
 		s.chosen = "the file's host"
 	default:
 		address, s.chosen = defaultAddress, "default"

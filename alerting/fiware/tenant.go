@@ -81,6 +81,14 @@ func (s *Service) logOf(name tenantName) *slog.Logger {
 	return s.cfg.Logger
 }
 
+// watchedAs returns the name under which observers know a tenant's engine.
+func (s *Service) watchedAs(name tenantName) string {
+	if s.cfg.MultiTenant {
+		return name.String()
+	}
+	return ""
+}
+
 // running returns nil if t is, or has no configuration.
 func (t *tenant) running() *run {
 	if t == nil {
@@ -99,6 +107,9 @@ func (s *Service) prepare(name tenantName, doc *document.Node) (*run, error) {
 	job.Reads = nil // the listener is the service's, whatever the host says
 	cfg := job.Config
 	cfg.Store, cfg.Instance, cfg.Logger = name.part(s.cfg.Store), s.cfg.Instance, log
+	if cfg.Tracer = s.cfg.Tracer; s.cfg.Observers != nil {
+		cfg.Observers = s.cfg.Observers(s.watchedAs(name))
+	}
 	r := &run{doc: doc, job: job, done: make(chan struct{})}
 	r.source = cfg.Sources[cepheus.SourceName].(*ngsisource.Source)
 	r.engine, err = alerting.New(cfg)
@@ -156,11 +167,7 @@ func (s *Service) start(t *tenant, r *run) {
 	go func() {
 		defer close(r.done)
 		if s.cfg.Watch != nil {
-			var name string
-			if s.cfg.MultiTenant {
-				name = t.name.String()
-			}
-			defer s.cfg.Watch(name, r.engine)()
+			defer s.cfg.Watch(s.watchedAs(t.name), r.engine)()
 		}
 		r.err = r.engine.Run(ctx)
 		t.log.Info("the engine has stopped", "counts", r.engine.Stats())

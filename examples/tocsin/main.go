@@ -4,7 +4,6 @@
 package main
 
 import (
-	"log/slog"
 	"os"
 
 	"github.com/tocsin/tocsin/alerting/cli"
@@ -14,6 +13,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/config/dms"
 	"github.com/tocsin/tocsin/alerting/config/expanso"
 	"github.com/tocsin/tocsin/alerting/fiware"
+	"github.com/tocsin/tocsin/alerting/otel/otlp"
 	"github.com/tocsin/tocsin/alerting/prometheus"
 	"github.com/tocsin/tocsin/alerting/store/bolt"
 	redisstore "github.com/tocsin/tocsin/alerting/store/redis"
@@ -43,7 +43,6 @@ import (
 )
 
 func main() {
-	redisstore.RouteLogs(slog.Default())
 	os.Exit(cli.Main(registry()))
 }
 
@@ -51,6 +50,8 @@ func registry() *config.Registry {
 	r := &config.Registry{Formats: []config.Format{dms.Format(), expanso.Format(), fiware.Format(), canal.Format(), bam.Format()}}
 
 	r.Metrics = func() config.Metrics { return prometheus.NewExporter(prometheus.Limits{}) }
+
+	r.Tracing, r.RouteLogs = otlp.FromEnvironment, redisstore.RouteLogs
 
 	config.AddLanguage(r, "epl", epl.New)
 	config.AddLanguage(r, "siddhi", siddhi.New)

@@ -23,8 +23,16 @@ func (r *runner) awaitPage(path string, status int, text string) {
 	r.t.Helper()
 	r.awaitLog("serving metrics and health")
 	address := regexp.MustCompile(`serving metrics and health" address=(\S+)`).FindStringSubmatch(r.log())[1]
-	redistest.Eventually(r.t, fmt.Sprintf("%s answers %d with %q", path, status, text), func() bool {
-		request, _ := http.NewRequestWithContext(r.t.Context(), http.MethodGet, "http://"+address+path, nil)
+	r.awaitAnswer("http://"+address+path, "", status, text)
+}
+
+func (r *runner) awaitAnswer(url, token string, status int, text string) {
+	r.t.Helper()
+	redistest.Eventually(r.t, fmt.Sprintf("%s answers %d with %q", url, status, text), func() bool {
+		request, _ := http.NewRequestWithContext(r.t.Context(), http.MethodGet, url, nil)
+		if token != "" {
+			request.Header.Set("Authorization", "Bearer "+token)
+		}
 		reply, err := http.DefaultClient.Do(request)
 		if err != nil {
 			return false

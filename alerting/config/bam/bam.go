@@ -8,7 +8,6 @@ package bam
 import (
 	"cmp"
 	"errors"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -133,7 +132,7 @@ func (j *job) read(all patterns) (files []*document.Node) {
 		if pattern.Node == nil {
 			continue
 		}
-		paths, err := filepath.Glob(steering(j, pattern.Node, ""))
+		paths, err := j.in.Glob(steering(j, pattern.Node, ""))
 		if err != nil || len(paths) == 0 {
 			j.report(pattern.Node.Locate(cmp.Or(err, errors.New("matches no file"))))
 		}

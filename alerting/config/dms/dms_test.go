@@ -91,7 +91,7 @@ func TestARulesRedis(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			cfg := load(t, nil, file(c.main, rule("r", "s", "REDIS: "+c.own))).Config
 			want(t, cfg.Rules[0].From, c.source)
-			want(t, cfg.Sources[cfg.Rules[0].From].(reader).cfg.Connection, c.want)
+			want(t, cfg.Sources[cfg.Rules[0].From].(*reader).cfg.Connection, c.want)
 		})
 	}
 }
@@ -103,7 +103,7 @@ func TestRulesShareAReaderAcrossFilesAndSpellings(t *testing.T) {
 		rule("c", "s"))
 	want(t, names(job), []string{"a", "b", "c"})
 	want(t, len(job.Config.Sources), 1)
-	want(t, job.Config.Sources["s/g@127.0.0.1:6379/0"].(reader).cfg.Password, "new")
+	want(t, job.Config.Sources["s/g@127.0.0.1:6379/0"].(*reader).cfg.Password, "new")
 }
 
 func TestActionsAndTimes(t *testing.T) {
@@ -114,7 +114,7 @@ func TestActionsAndTimes(t *testing.T) {
       DESTINATIONS:
         HTTP: [{URL: "http://a.test", RETRIES: 0, METHOD: put}, {URL: "http://b.test", NAME: second}]`)
 	r := job.Config.Rules[0]
-	want(t, job.Config.Sources[r.From].(reader).cfg.Block, 500*time.Millisecond)
+	want(t, job.Config.Sources[r.From].(*reader).cfg.Block, 500*time.Millisecond)
 	want(t, r.Expire, nil)
 	want(t, []int{r.Send[0].Retry.Attempts, r.Send[1].Retry.Attempts}, []int{1, 0})
 	want(t, []string{r.Send[0].Method, r.Send[1].Name}, []string{"PUT", "second"})
