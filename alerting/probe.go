@@ -20,7 +20,7 @@ import (
 const TestRule = "tocsin-test"
 
 // The chat and paging sinks know these keys, and any other sink sends them as they are.
-const testEvent = `{"title":"Tocsin test","text":"This is a test notification from Tocsin. No action is needed.","severity":"info","test":true}`
+const testEvent = `{"title":"Tocsin test","text":"This is a test notification from Tocsin. No action is needed.","severity":"info"}`
 
 // A TestSend says what [Engine.SendTest] sends. It has To, Rule or both.
 type TestSend struct {

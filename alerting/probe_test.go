@@ -124,7 +124,7 @@ func TestSendTestRefusesMistakes(t *testing.T) {
 	for want, test := range map[string]alerting.TestSend{
 		"needs a sink or a rule":    {},
 		`did you mean "hook"`:       {To: "hok"},
-		`did you mean "callback"`:   {Rule: "calback"},
+		`did you mean "callback"`:   {Rule: "callbak"},
 		`sends nothing to "phones"`: {Rule: "callback", To: "phones"},
 		"cannot be read":            {To: "hook", Event: []byte("{")},
 	} {

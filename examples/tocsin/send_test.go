@@ -45,7 +45,7 @@ func TestSendDeliversATestOrARulesOwnBody(t *testing.T) {
 	wantText(t, sendWith(t, crm.URL, 0, "--to", "crm"), "crm: delivered in ")
 	wantText(t, sendWith(t, crm.URL, 0, "--rule", "full", `{"host": "db1"}`), "crm: delivered in ")
 	crm.wantExactly(t,
-		`POST /hook application/json {"title":"Tocsin test","text":"This is a test notification from Tocsin. No action is needed.","severity":"info","test":true}`,
+		`POST /hook application/json {"title":"Tocsin test","text":"This is a test notification from Tocsin. No action is needed.","severity":"info"}`,
 		`PUT /hook application/json {"text":"db1 is full"}`)
 }
 
