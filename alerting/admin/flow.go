@@ -61,16 +61,16 @@ func pageOf[T any](p *pager, name string, order []int, total int, node func(int)
 	return c
 }
 
-// ranked orders n parts. If they do not fit a page, it starts with those that pass the earliest test.
-func (p *pager) ranked(n int, tests ...func(int) bool) []int {
+// ranked orders n parts by the first of the rules on show that each is wired to, which
+// keeps wires from crossing. If they do not fit a page, those in trouble come first.
+func (p *pager) ranked(n int, nearness func(int) int, troubled func(int) bool) []int {
 	order := make([]int, n)
 	for i := range order {
 		order[i] = i
 	}
-	if n > p.limit {
-		for _, test := range slices.Backward(tests) {
-			slices.SortStableFunc(order, ahead(test))
-		}
+	slices.SortStableFunc(order, func(a, b int) int { return nearness(b) - nearness(a) })
+	if n > p.limit && troubled != nil {
+		slices.SortStableFunc(order, ahead(troubled))
 	}
 	return order
 }
@@ -82,27 +82,26 @@ func getFlow(t *tenant, r *http.Request) (flow, error) {
 	p := &pager{query: query, limit: max(1, limit), err: errors.Join(limitErr, err)}
 	f := flow{Time: s.Time, Rest: s.rest.Seconds(), Totals: s.totals(), Rules: pageOf(p, "rules", rules, len(s.Rules), s.rule)}
 
-	// The other columns start with what is in trouble, and what these rules are wired to.
-	read, sentTo := map[string]bool{}, map[int]bool{}
-	for _, rule := range f.Rules.Items {
-		read[rule.From] = true
+	read, sentTo := map[string]int{}, map[int]int{}
+	for i, rule := range slices.Backward(f.Rules.Items) {
+		read[rule.From] = p.limit - i
 		for _, to := range s.Rules[rule.Index].To {
-			sentTo[to] = true
+			sentTo[to] = p.limit - i
 		}
 	}
-	f.Sources = pageOf(p, "sources", p.ranked(len(s.Sources),
-		func(i int) bool { return s.Sources[i].State == alerting.Failing },
-		func(i int) bool {
-			return slices.ContainsFunc(s.Sources[i].Streams, func(name string) bool { return read[name] })
-		},
-	), len(s.Sources), s.source)
-	f.Streams = pageOf(p, "streams", p.ranked(len(s.streams),
-		func(i int) bool { return read[s.streams[i].Name] },
-	), len(s.streams), func(i int) streamNode { return s.streams[i] })
-	f.Destinations = pageOf(p, "destinations", p.ranked(len(s.Destinations),
-		func(i int) bool { return s.Destinations[i].Paused > 0 || s.Destinations[i].Error != "" },
-		func(i int) bool { return sentTo[i] },
-	), len(s.Destinations), s.destination)
+	sources := p.ranked(len(s.Sources), func(i int) (nearness int) {
+		for _, name := range s.Sources[i].Streams {
+			nearness = max(nearness, read[name])
+		}
+		return nearness
+	}, func(i int) bool { return s.Sources[i].State == alerting.Failing })
+	streams := p.ranked(len(s.streams), func(i int) int { return read[s.streams[i].Name] }, nil)
+	destinations := p.ranked(len(s.Destinations), func(i int) int { return sentTo[i] },
+		func(i int) bool { return s.Destinations[i].Paused > 0 || s.Destinations[i].Error != "" })
+
+	f.Sources = pageOf(p, "sources", sources, len(sources), s.source)
+	f.Streams = pageOf(p, "streams", streams, len(streams), func(i int) streamNode { return s.streams[i] })
+	f.Destinations = pageOf(p, "destinations", destinations, len(destinations), s.destination)
 	return f, p.err
 }
 

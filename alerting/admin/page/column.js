@@ -54,7 +54,9 @@ export class Column {
     const label = link
       ? el("a.name.clip", { href: link, title: `History of ${name}` }, name)
       : el("button.name.clip", { type: "button", title: `Only the rules of ${picks[1]}`, onclick: () => this.#onPick(...picks) }, name);
-    return el("li.card.node", { "data-key": key }, label, el("div.details"));
+    // All of the card is the target, unless its text is being selected.
+    const onclick = (event) => event.target !== label && getSelection().isCollapsed && label.click();
+    return el("li.card.node", { "data-key": key, onclick }, label, el("div.details"));
   }
 
   #arrange(cards) {

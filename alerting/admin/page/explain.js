@@ -35,10 +35,10 @@ export function explainView() {
     fill(verdict, summary);
     verdict.scrollIntoView({ block: "nearest" });
   },
-  field("Event", area("event", { rows: 12, required: true, placeholder: '{"pump": "P2", "bar": 7.5}' })),
+  field("Event", area("event", { rows: 10, required: true, placeholder: '{"pump": "P2", "bar": 7.5}' })),
   el("div.fields",
-    nameField("Stream", "stream", "streams", { value: draft.stream, placeholder: "Every source's" }),
-    nameField("Only this rule", "rule", "rules", { value: draft.rule, placeholder: "The nearest" })),
+    nameField("Stream", "stream", "streams", { value: draft.stream, placeholder: "All sources" }),
+    nameField("Only this rule", "rule", "rules", { value: draft.rule, placeholder: "Any" })),
   field("Headers, one on each line", area("headers", { rows: 2, placeholder: "Name: value" })),
   el("div.row", el("button.primary", "Explain"), el("span.muted.small", "Nothing is sent or remembered.")));
 

@@ -48,7 +48,7 @@ function reason(passed, text, ...below) {
   return el("li", mark, el("span", text), below);
 }
 
-const hints = (list = []) => list.map((text) => el("p.callout.small.warn", sentence(text)));
+const hints = (list = []) => list.map((text) => el("p.callout.small.warn", text));
 
 function clause(c) {
   return reason(c.result, c.clauses ? operators[c.operator] : el("code", c.text),

@@ -22,7 +22,7 @@ export function historyView(params, lifetime) {
   const more = button("Show more", () => show(limit + 2 * pageSize));
   more.hidden = true;
   const form = filters(() => show(pageSize),
-    field("Search", input("q", { type: "search", value: params.q, placeholder: "Event text, ID, destination or error" })),
+    field("Search", input("q", { type: "search", value: params.q, placeholder: "Event text, ID, sink or error" })),
     field("Outcome", select("outcome", [["", "Any"], ...outcomes.map((o) => [o, sentence(o)])], params.outcome)),
     nameField("Rule", "rule", "rules", { value: params.rule, placeholder: "Any" }),
     nameField("Source", "source", "sources", { value: params.source, placeholder: "Any" }),

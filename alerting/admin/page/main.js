@@ -46,6 +46,7 @@ session.onRefused = (hadToken) => {
   fill(main, actionForm("form.card.stack.sign-in", submit,
     el("h1", "Sign in"),
     el("p.muted", "The token is kept in this tab until you close it."),
+    input("username", { value: "admin", hidden: true, autocomplete: "username" }), // for password managers
     field("Admin token", input("token", { type: "password", required: true, autocomplete: "current-password" })),
     hadToken && el("p.callout.bad", { role: "alert" }, "That token was refused."),
     el("button.primary", "Sign in")));

@@ -10,7 +10,7 @@ export function tiles({ totals, time }, trends) {
   return [
     pace("Events read", totals.read, "accent"),
     pace("Unmatched", totals.unmatched, "neutral"),
-    pace("Held back by rules", totals.held_back, "warn"),
+    pace("Held back", totals.held_back, "warn"),
     pace("Delivered", totals.delivered, "good"),
     pace("Failed attempts", totals.failed, "bad"),
     tile("Waiting", amount(totals.waiting), totals.oldest ? `oldest for ${between(totals.oldest, time)}` : "no backlog", totals.waiting, "warn"),
