@@ -111,14 +111,19 @@ func (n *narrator) checks(f *fate) (checks []Check) {
 func (n *narrator) expiry(f *fate) Check {
 	e := &n.router.event
 	c := Check{Kind: "expiry", Passed: !f.remarks[expired]}
-	var timed bool
+	path, timed := f.rule.expire.At(), false
+	value := e.Get(path)
+	read := fmt.Sprintf("%s is %s", path, n.Show(value.String(), longestKey))
+	at, _ := value.Time()
 	switch c.Until, timed = f.rule.expire.Deadline(e); {
+	case value.Kind() == event.Missing:
+		c.Detail, c.Hints = path.String()+" is missing, so the event counts as fresh", n.hintsOf(path.String())
 	case !timed:
-		c.Detail = "the event has no time that can be read, so it counts as fresh"
+		c.Detail = read + ", which is neither RFC 3339 with a zone nor a time since 1970, so the event counts as fresh"
 	case c.Passed:
-		c.Detail = "the event expires " + n.moment(c.Until)
+		c.Detail = fmt.Sprintf("%s, read as %s, so the event expires %s", read, stamp(at), n.moment(c.Until))
 	default:
-		c.Detail = "the event expired " + n.moment(c.Until)
+		c.Detail = fmt.Sprintf("%s, read as %s, so the event expired %s", read, stamp(at), n.moment(c.Until))
 	}
 	return c
 }

@@ -43,6 +43,9 @@ func New(cfg Config) (*Policy, error) {
 	return &Policy{at: at, after: cfg.After}, nil
 }
 
+// At returns the path of an event's time.
+func (p *Policy) At() event.Path { return p.at }
+
 // Deadline returns when e expires. If e has no readable time, ok is false.
 func (p *Policy) Deadline(e *event.Event) (deadline time.Time, ok bool) {
 	at, ok := e.Get(p.at).Time()

@@ -64,7 +64,7 @@ func (b *builder) condition(src text) condition.Matcher {
 	if strings.TrimSpace(src.Value) == "" {
 		return nil
 	}
-	return compile(b, b.conditions, src)
+	return b.discreetCondition(src)
 }
 
 func (b *builder) jsonTemplate(written *document.Node, contentType string) template.Templater {

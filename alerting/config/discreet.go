@@ -54,6 +54,9 @@ func (t *discreetTemplate) FixedHost() bool {
 	return ok && url.FixedHost()
 }
 
+// Conceal takes the variables out of a key that an explanation is to show.
+func (t *discreetTemplate) Conceal(text string) string { return t.hide(text) }
+
 // A discreetError is worded only if it is shown, which that of a dropped event never is.
 type discreetError struct {
 	cause error

@@ -136,7 +136,7 @@ func (b *builder) step(written document.Located[stepSpec]) alerting.Step {
 			b.report(written.Node.Errorf("must be exactly one of filter, map, bloblang and dedupe"))
 		}
 	case spec.Filter.Node != nil:
-		step.Filter = compile(b, b.conditions, spec.Filter)
+		step.Filter = b.discreetCondition(spec.Filter)
 	case spec.Map != nil:
 		step.Map = b.jsonTemplate(spec.Map, "application/json")
 	case spec.Bloblang.Node != nil:

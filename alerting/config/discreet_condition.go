@@ -1,0 +1,23 @@
+package config
+
+import "github.com/tocsin/tocsin/condition"
+
+// discreetCondition compiles a condition that knows which of its parts came from
+// variables, so that an explanation can leave them out.
+func (b *builder) discreetCondition(src text) condition.Matcher {
+	matcher := compile(b, b.conditions, src)
+	c, ok := matcher.(*condition.Condition)
+	if !ok || src.Node == nil || src.Node.Before == nil {
+		return matcher
+	}
+	var filled []condition.Variable
+	written, growth := src.Node.Before.Text, 0
+	for _, at := range reference.FindAllStringIndex(written, -1) {
+		value, name, err := b.variables.resolve(written[at[0]:at[1]])
+		if err == nil && name != "" {
+			filled = append(filled, condition.Variable{Name: name, Value: value, Offset: at[0] + growth})
+		}
+		growth += len(value) - (at[1] - at[0])
+	}
+	return c.WithVariables(filled...)
+}
