@@ -65,7 +65,7 @@ func (r *runner) serveAdmin(ctx context.Context) error {
 	}
 	host, _, err := net.SplitHostPort(address)
 	if err != nil {
-		return misuse{fmt.Errorf("--admin: %q is not a host and port, such as 127.0.0.1:8460", address)}
+		return misuse{fmt.Errorf("--admin: %q is not a host and port, such as 127.0.0.1:9465", address)}
 	}
 	if token == "" && !httpserve.IsLoopback(host) {
 		return misuse{fmt.Errorf("--admin: %s is not on loopback, so set %s: the page shows events, and can replay and silence them", address, tokenVariable)}

@@ -32,7 +32,7 @@ func runCommand(registry *config.Registry) *cobra.Command {
 			"It reloads when a file changes, and on SIGHUP. Files with a mistake leave the old rules running.\n" +
 			"OTEL_EXPORTER_OTLP_ENDPOINT turns tracing on.",
 		Example: "  tocsin run tocsin.yaml\n" +
-			"  tocsin run --admin 127.0.0.1:8460 --metrics 127.0.0.1:9464 --log-format json tocsin.yaml\n" +
+			"  tocsin run --admin 127.0.0.1:9465 --metrics 127.0.0.1:9464 --log-format json tocsin.yaml\n" +
 			"  tocsin run --allow-host 10.0.0.0/8 --store redis://cache:6379/2 history-processor.yaml\n" +
 			"  tocsin run --multi-tenant --listen 127.0.0.1:8080",
 	}
@@ -42,7 +42,7 @@ func runCommand(registry *config.Registry) *cobra.Command {
 	flags.BoolVar(&f.await, "await-config", false, "start with no file, and run the Cepheus configuration that is posted or was stored")
 	flags.BoolVar(&f.multiTenant, "multi-tenant", false, "run a Cepheus configuration for each Fiware-Service and Fiware-ServicePath that has posted one")
 	flags.StringVar(&f.metrics, "metrics", "", "`address` at which to serve /metrics, /healthz and /readyz, such as 127.0.0.1:9464")
-	flags.StringVar(&f.admin, "admin", "", "`address` at which to serve the admin page, such as 127.0.0.1:8460; off loopback it needs "+tokenVariable)
+	flags.StringVar(&f.admin, "admin", "", "`address` at which to serve the admin page, such as 127.0.0.1:9465; off loopback it needs "+tokenVariable)
 	flags.BoolVar(&f.noWatch, "no-watch", false, "reload only on SIGHUP, and not when a file changes")
 	flags.Func("settle", "reload once changed files have stayed the same for this `duration` (default "+config.DefaultSettle.String()+")", ageInto(&f.settle))
 	cmd.MarkFlagsMutuallyExclusive("shadow", "await-config")

@@ -19,6 +19,7 @@ import (
 	redisstore "github.com/tocsin/tocsin/alerting/store/redis"
 	httpsink "github.com/tocsin/tocsin/sink/http"
 	redissource "github.com/tocsin/tocsin/source/redis"
+	"github.com/tocsin/tocsin/source/webhook"
 )
 
 // TestMain lets the test binary be the runner, which reports its heap as it goes.
@@ -29,6 +30,7 @@ func TestMain(m *testing.M) {
 	go reportHeap()
 	r := new(config.Registry)
 	config.AddSource(r, "redis", redissource.New)
+	config.AddListener(r, "webhook", webhook.New)
 	config.AddSink(r, "http", httpsink.New)
 	config.AddEmbeddedStore(r, bolt.Open)
 	config.AddStore(r, "redis", redisstore.New)
@@ -62,6 +64,7 @@ func (o *output) String() string {
 type runner struct {
 	out, log output
 	kill     func()
+	process  *os.Process
 }
 
 func writeJob(t *testing.T, text string) string {
@@ -73,14 +76,15 @@ func writeJob(t *testing.T, text string) string {
 	return path
 }
 
-func startRunner(t *testing.T, dataDir, job string) *runner {
+func startRunner(t *testing.T, dataDir, job string, flags ...string) *runner {
 	t.Helper()
 	r := new(runner)
-	cmd := exec.Command(os.Args[0], "run", "--data-dir", dataDir, job)
+	cmd := exec.Command(os.Args[0], append([]string{"run", "--data-dir", dataDir, job}, flags...)...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), "ENDURANCE_RUNNER=1"), &r.out, &r.log
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
+	r.process = cmd.Process
 	r.kill = sync.OnceFunc(func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
