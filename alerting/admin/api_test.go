@@ -6,10 +6,12 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/admin"
 	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/expiry"
 	"github.com/tocsin/tocsin/sink"
 	httpsink "github.com/tocsin/tocsin/sink/http"
 	"github.com/tocsin/tocsin/source"
@@ -51,7 +53,6 @@ func TestMistakesAreNamedAndChangeNothing(t *testing.T) {
 		{"POST silences", `{"when": " ", "for": "1h"}`, "400 to silence everything"},
 		{"POST silences", `{"when": "bar = 1", "for": "1h"}`, "400 when: "},
 		{"DELETE silences?id=" + unknown, "", "404 the store has no silence"},
-		{"POST explain", `{"event": "{}", "rule": "heet"}`, `400 did you mean "heat"?`},
 		{"POST explain", `{"event": "` + strings.Repeat("x", 5<<20) + `"}`, "413 the body is larger"},
 	} {
 		method, target, _ := strings.Cut(c.request, " ")
@@ -91,6 +92,23 @@ func TestLettersArePagedRedirectedAndPurged(t *testing.T) {
 		if got := call[map[string]int](t, p, "POST purge", `{"rule": "`+c.rule+`"}`)["purged"]; got != c.want {
 			t.Errorf("purged %d of %s, want %d", got, c.rule, c.want)
 		}
+	}
+}
+
+func TestWhatARuleLetOutIsExplainedAtItsInput(t *testing.T) {
+	p := &plant{Handler: must(admin.New(admin.Config{})), events: source.NewPush()}
+	cfg := manyRules(1, p.events)
+	cfg.Rules[0].Throttle = &expiry.Throttle{Per: time.Hour}
+	run(t, p.Handler, "", cfg)
+	p.submit(t, `{"pump": 0}`)
+	var sent recent
+	eventually(t, "it is delivered", func() bool {
+		sent = call[recent](t, p, "GET history?outcome=delivered", "")
+		return sent.Matching == 1
+	})
+	question := fmt.Sprintf(`{"event": %q, "stream": %q}`, sent.Events[0].Event.Text, sent.Events[0].Stream)
+	if x := call[alerting.Explanation](t, p, "POST explain", question); x.Summary != "throttled (Pump-0)" {
+		t.Errorf("%s is explained as %s", question, x)
 	}
 }
 

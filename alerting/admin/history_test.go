@@ -21,7 +21,7 @@ type excerpt struct {
 
 type recent struct {
 	Events []struct {
-		ID         string
+		ID, Stream string
 		Event      excerpt
 		Headers    map[string]string
 		HeadersCut bool `json:"headers_cut"`

@@ -23,7 +23,7 @@ export function lettersView(params, lifetime) {
   more.hidden = true;
   const form = filters(() => load(),
     nameField("Rule", "rule", "rules", { value: params.rule, placeholder: "Any" }),
-    nameField("Destination", "destination", "destinations", { value: params.destination, placeholder: "Any sink or host" }),
+    nameField("Destination", "destination", "destinations", { value: params.destination, placeholder: "Sink or host" }),
     field("Reason", select("reason", [["", "Any"], ...reasons.map((r) => [r, sentence(r)])], params.reason)),
     el("button", "Refresh"));
 
