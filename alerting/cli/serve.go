@@ -56,11 +56,13 @@ func (w *serviceWorker) wait() error {
 
 // forTenant returns the desk of a tenant, or of the job that has been posted last.
 func (d *desk) forTenant(ctx context.Context, name string) (*desk, error) {
-	if d.service == nil && name != "" {
+	switch {
+	case d.service != nil:
+	case name != "":
 		return nil, misuse{fmt.Errorf("--tenant: the job on the store %s has no tenants", d.storeName())}
-	} else if d.service == nil && d.current != nil {
+	case d.current != nil:
 		return &desk{store: d.store, job: d.current(), live: d.live, name: d.storeName()}, nil
-	} else if d.service == nil {
+	default:
 		return d, nil
 	}
 	s, job, err := d.service.Tenant(ctx, name)
