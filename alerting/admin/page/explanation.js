@@ -43,15 +43,17 @@ function rule(r) {
     (r.requests ?? []).map(request));
 }
 
+/** One line of the tree. Passed is null for what was not evaluated. */
 function reason(passed, text, ...below) {
-  const mark = el(`span.mark.${passed ? "good" : "bad"}`, { role: "img", "aria-label": passed ? "Yes:" : "No:" }, passed ? "✓" : "✗");
+  const [tone, label, sign] = passed === null ? ["neutral", "Skipped:", "–"] : passed ? ["good", "Yes:", "✓"] : ["bad", "No:", "✗"];
+  const mark = el(`span.mark.${tone}`, { role: "img", "aria-label": label }, sign);
   return el("li", mark, el("span", text), below);
 }
 
 const hints = (list = []) => list.map((text) => el("p.callout.small.warn", text));
 
 function clause(c) {
-  return reason(c.result, c.clauses ? operators[c.operator] : el("code", c.text),
+  return reason(c.skipped ? null : c.result, c.clauses ? operators[c.operator] : el("code", c.text),
     (c.saw ?? []).map(({ text, value }) => el("p.small.muted", el("code", text), " is ", el("code.toned.accent", value))),
     c.error && el("p.small.toned.bad", c.error),
     hints(c.hints),
