@@ -21,7 +21,7 @@ import (
 	"github.com/tocsin/tocsin/source"
 )
 
-var errLeaky = errors.New("Post \"https://me:hunter2@crm.example/hook/hunter2?key=hunter2\": no\nroute")
+var errLeaky = errors.New("post \"https://me:hunter2@crm.example/hook/hunter2?key=hunter2\": no\nroute")
 
 // A broken source cannot be read.
 type broken struct{ source.Source }
@@ -78,7 +78,7 @@ func TestTheHostIsReadyFromStartToStop(t *testing.T) {
 	}
 }
 
-const cause = "Post \"https://crm.example\": no route\n"
+const cause = "post \"https://crm.example\": no route\n"
 
 func TestADestinationThatIsDownIsNamedAndReady(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

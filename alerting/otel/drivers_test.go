@@ -48,7 +48,10 @@ func TestFromAWebhookToHTTP(t *testing.T) {
 
 			request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+in.Addr().String(), strings.NewReader(`{"text":"hot"}`)))
 			request.Header, request.Close = http.Header{"Traceparent": {parent}, "Tracestate": {state}}, true
-			reply := must(receiver.Client().Do(request))
+			reply, err := receiver.Client().Do(request)
+			if err != nil {
+				t.Fatal(err)
+			}
 			if reply.Body.Close(); reply.StatusCode != http.StatusOK || len(got) != 1 {
 				t.Fatalf("got %s and %d requests", reply.Status, len(got))
 			}

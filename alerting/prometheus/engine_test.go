@@ -15,6 +15,7 @@ import (
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/store/memory"
+	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/source"
 )
@@ -73,7 +74,12 @@ func BenchmarkScrapeOf100000BusyRules(b *testing.B) {
 		Sinks: map[string]sink.Sink{"out": sink.Func(func(context.Context, sink.Notification) error { return nil })},
 	}
 	for i := range 100_000 {
-		cfg.Rules = append(cfg.Rules, alerting.Rule{Name: fmt.Sprint("rule-", i), From: "in", Send: []alerting.Action{{To: "out"}}})
+		name := fmt.Sprint("rule-", i)
+		when, err := condition.Compile(fmt.Sprint("n != ", i))
+		if err != nil {
+			b.Fatal(err)
+		}
+		cfg.Rules = append(cfg.Rules, alerting.Rule{Name: name, From: "in", When: when, Send: []alerting.Action{{To: "out"}}})
 	}
 	exporter := watchRunning(b, cfg)
 	if err := in.Submit(b.Context(), []byte("{}")); err != nil {
