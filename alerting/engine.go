@@ -48,7 +48,8 @@ type Engine struct {
 	tracer     Tracer
 	counts     counters
 	storeFault fault
-	shifts     sync.Map // of *shift, from when each has resumed until it stops
+	refusal    atomic.Pointer[string] // see SetReloadProblem
+	shifts     sync.Map               // of *shift, from when each has resumed until it stops
 
 	// changing is held to replace the plan, to start a term and to end for good.
 	changing sync.Mutex

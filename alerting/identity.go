@@ -48,6 +48,7 @@ func (ids *identities) identify(rules []*rule) error {
 		}
 	}
 	var errs []error
+	copies := map[string]int{}
 	for i, r := range rules {
 		place := fmt.Sprintf("rules[%d]", i)
 		switch {
@@ -60,7 +61,7 @@ func (ids *identities) identify(rules []*rule) error {
 			ids.byRule[r.name] = r
 		}
 		for j, a := range r.actions {
-			if err := ids.add(a, alike[a.fingerprint] > 1); err != nil {
+			if err := ids.add(a, alike[a.fingerprint] > 1, copies); err != nil {
 				errs = append(errs, &check.FieldError{Field: fmt.Sprintf("%s.send[%d]", place, j), Err: err})
 			}
 		}
@@ -68,13 +69,13 @@ func (ids *identities) identify(rules []*rule) error {
 	return errors.Join(errs...)
 }
 
-func (ids *identities) add(a *action, hasTwin bool) error {
+func (ids *identities) add(a *action, hasTwin bool, copies map[string]int) error {
 	if hasTwin {
 		texts, complete := a.texts()
 		a.fingerprint = digest(append(texts, a.fingerprint)...)
 		// Exact copies are interchangeable, so it does not matter which gets which.
-		for n, base := 2, a.fingerprint; complete && ids.byFingerprint[a.fingerprint] != nil; n++ {
-			a.fingerprint = base + "-" + strconv.Itoa(n)
+		if copies[a.fingerprint]++; complete && copies[a.fingerprint] > 1 {
+			a.fingerprint += "-" + strconv.Itoa(copies[a.fingerprint])
 		}
 	}
 	a.id = a.identity()

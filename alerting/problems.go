@@ -24,6 +24,9 @@ func (e *Engine) Problems() (problems []Problem) {
 	} else if e.stopping.Load() {
 		return []Problem{{Part: "engine", Cause: "it is stopping or has stopped", Unready: true}}
 	}
+	if cause := e.refusal.Load(); cause != nil && *cause != "" {
+		problems = append(problems, Problem{Part: "engine", Name: "reload", Cause: *cause})
+	}
 	if cause := e.storeProblem(); cause != "" {
 		problems = append(problems, Problem{Part: "store", Cause: cause})
 	}
@@ -57,6 +60,10 @@ func (e *Engine) Problems() (problems []Problem) {
 	}
 	return problems
 }
+
+// SetReloadProblem has [Engine.Problems] say why the engine does not run what it was
+// last asked to, until it is called with no cause. Readiness is not affected.
+func (e *Engine) SetReloadProblem(cause string) { e.refusal.Store(&cause) }
 
 func (e *Engine) storeProblem() string {
 	for _, s := range e.running() {

@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/tocsin/tocsin/alerting"
@@ -25,6 +27,10 @@ type monitor struct {
 	metrics config.Metrics
 	admin   *admin.Handler
 	tracer  alerting.Tracer
+
+	mu            sync.Mutex
+	engines       []*alerting.Engine
+	reloadProblem string
 }
 
 // startMonitor serves until the runner exits. The end of ctx only ends readiness,
@@ -114,7 +120,7 @@ func (m *monitor) observers(name string) []alerting.Observer {
 }
 
 func (m *monitor) watch(name string, e *alerting.Engine) (release func()) {
-	releases := []func(){m.health.Watch(name, e)}
+	releases := []func(){m.health.Watch(name, e), m.tellOfReloads(e)}
 	if m.metrics != nil {
 		releases = append(releases, m.metrics.Watch(name, e))
 	}
@@ -125,5 +131,29 @@ func (m *monitor) watch(name string, e *alerting.Engine) (release func()) {
 		for _, release := range releases {
 			release()
 		}
+	}
+}
+
+func (m *monitor) tellOfReloads(e *alerting.Engine) (release func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	e.SetReloadProblem(m.reloadProblem)
+	m.engines = append(m.engines, e)
+	return func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.engines = slices.DeleteFunc(m.engines, func(other *alerting.Engine) bool { return other == e })
+	}
+}
+
+// reportReload leaves out the mistakes, which quote the files: health asks for no token.
+func (m *monitor) reportReload(problem error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.reloadProblem = ""; problem != nil {
+		m.reloadProblem = "the files could not be put to work, and an earlier job goes on; the log says why"
+	}
+	for _, e := range m.engines {
+		e.SetReloadProblem(m.reloadProblem)
 	}
 }

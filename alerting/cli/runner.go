@@ -81,7 +81,7 @@ func (r *runner) follow(job *config.Job) {
 
 func (r *runner) reloadUntil(ctx context.Context, w worker, hangups <-chan os.Signal) {
 	reloader, err := r.loader.registry.NewReloader(r.job.Load(), config.Reloading{
-		NoWatch: r.flags.noWatch, Settle: r.flags.settle, Logger: r.log,
+		NoWatch: r.flags.noWatch, Settle: r.flags.settle, Logger: r.log, Report: r.monitor.reportReload,
 		Apply: func(ctx context.Context, job *config.Job) error {
 			err := w.change(ctx, job)
 			if err == nil {

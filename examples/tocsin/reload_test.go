@@ -124,9 +124,12 @@ func TestARunnerOutlivesWhatAReloadGetsWrong(t *testing.T) {
 		}
 		publish(t, server, "s", "n", "1")
 		awaitSettled(t, server, "s")
-		r.awaitPage("/readyz", http.StatusOK, "ready")
+		r.awaitPage("/readyz", http.StatusOK, "warning: engine reload")
 		want = append(want, `POST / application/json {"v":1}`)
 	}
+	r.awaitPage("/metrics", http.StatusOK, `part="engine",tenant=""} 1`)
+	r.save(job)
+	r.awaitPage("/metrics", http.StatusOK, `part="engine",tenant=""} 0`)
 	r.stop(syscall.SIGTERM)
 	to.wantExactly(t, want...)
 }
@@ -228,4 +231,19 @@ func TestTheSummaryOfALargeJobIsShort(t *testing.T) {
 	if log := r.log(); strings.Count(log, "\n") > 20 || !regexp.MustCompile(`(?s)rules=1000.*destinations=990`).MatchString(log) || strings.Contains(log, "hunter2") {
 		t.Error("the summary is long, incomplete or holds a secret")
 	}
+}
+
+func TestAReloadDoesNotStartAFileOver(t *testing.T) {
+	t.Parallel()
+	server, to := redistest.Start(t), startReceiver(t)
+	dir, _ := relayJob(t, to.URL, "")
+	job := strings.Replace(streamRelay(server, to.URL), "sinks:", fmt.Sprintf("  file: {file: {path: %q}}\nsinks:", filepath.Join(dir, "events.jsonl")), 1) +
+		"  - {from: file, send: [{to: out}]}\n"
+	r := startReloading(t, job, "--metrics", "127.0.0.1:0")
+	r.awaitPage("/metrics", http.StatusOK, "\ntotal_events_processed 2\n")
+	r.change(strings.Replace(job, "url:", "timeout: 9s, url:", 1), "sinks_changed=out")
+	publish(t, server, "s", "n", "1")
+	awaitSettled(t, server, "s")
+	r.stop(syscall.SIGTERM)
+	to.wantExactly(t, `POST / application/json {"n":1}`, `POST / application/json {"n":2}`, `POST / application/json {"v":1}`)
 }

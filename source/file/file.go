@@ -43,6 +43,9 @@ type Source struct {
 	log     *slog.Logger
 	current *pass
 	closed  bool
+	// reading is the context of the last Open, and unsettled counts the messages of the current pass.
+	reading   context.Context
+	unsettled int
 }
 
 // New returns a Source. It opens nothing yet.
@@ -57,12 +60,14 @@ func New(cfg Config) (*Source, error) {
 }
 
 // Open implements [source.Opener]. A file that is not there is [source.Fatal].
-// Opening a file again starts it over; a stream carries on.
-func (s *Source) Open(_ context.Context, state source.State) error {
+// Opening a file again starts it over, unless a reload has left nothing unsettled.
+// A stream carries on.
+func (s *Source) Open(ctx context.Context, state source.State) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.log = cmp.Or(state.Log, s.log)
-	if s.reader != nil {
+	resumes := s.reading != nil && source.Resuming(s.reading) && s.current != nil && s.unsettled == 0
+	if s.reading = ctx; s.reader != nil || resumes {
 		return nil
 	}
 	info, err := os.Stat(s.name)
@@ -73,7 +78,7 @@ func (s *Source) Open(_ context.Context, state source.State) error {
 		return source.Fatal(fmt.Errorf("%s is a directory, not a file of events", s.name))
 	case info.Mode().IsRegular() && s.current != nil:
 		s.current.stop()
-		s.current = nil
+		s.current, s.unsettled = nil, 0
 	}
 	return nil
 }
@@ -99,6 +104,9 @@ func (s *Source) Read(ctx context.Context, dst []source.Message) (int, error) {
 	}
 	n := copy(dst, p.ready)
 	p.ready = p.ready[n:]
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unsettled += n
 	return n, nil
 }
 
@@ -108,7 +116,9 @@ func (s *Source) Ack(ctx context.Context, done []source.Result) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := range done {
-		if r := &done[i]; r.Err != nil {
+		if r := &done[i]; r.Err == nil {
+			s.unsettled--
+		} else {
 			s.log.WarnContext(ctx, "an event was not settled; read the input again to deliver it",
 				"file", s.name, "line", r.Handle, "error", r.Err)
 		}
