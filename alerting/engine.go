@@ -53,7 +53,7 @@ type Engine struct {
 
 	// changing is held to replace the plan, to start a term and to end for good.
 	changing sync.Mutex
-	term     *term
+	term     *term // the latest, or nil while a Duty has the engine stand by
 	closed   bool
 }
 
@@ -106,20 +106,39 @@ func (e *Engine) Run(ctx context.Context) error {
 }
 
 func (e *Engine) serve(ctx context.Context) error {
-	p := e.plan()
-	if p.cfg.Duty == nil {
+	duty := e.plan().cfg.Duty
+	if duty == nil {
 		return e.work(ctx)
 	}
-	p.mark(StandingBy)
-	for _, post := range p.posts {
-		if err := e.listen(ctx, post.feeds); err != nil {
-			return err
+	e.changing.Lock()
+	err := e.standBy(ctx)
+	e.changing.Unlock()
+	if err != nil {
+		return err
+	}
+	return duty.Run(ctx, func(turn context.Context) error {
+		err := e.work(turn)
+		e.changing.Lock()
+		defer e.changing.Unlock()
+		if e.term = nil; ctx.Err() == nil {
+			e.keepStandingBy(ctx)
 		}
-	}
-	return p.cfg.Duty.Run(ctx, func(ctx context.Context) error {
-		defer func() { e.plan().mark(StandingBy) }()
-		return e.work(ctx)
+		return err
 	})
+}
+
+// standBy leaves all sources to a Duty's peer. The caller holds e.changing.
+func (e *Engine) standBy(ctx context.Context) error {
+	p := e.plan()
+	p.mark(StandingBy)
+	return e.listen(ctx, slices.Collect(maps.Values(p.feeds)))
+}
+
+// keepStandingBy is standBy for an engine that runs on, and tries again when it takes over.
+func (e *Engine) keepStandingBy(ctx context.Context) {
+	if err := e.standBy(ctx); err != nil {
+		e.log.Warn("cannot listen while standing by", "error", err)
+	}
 }
 
 // running returns the shifts that are at work.

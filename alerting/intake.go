@@ -68,14 +68,14 @@ func (in *intake) run(ctx context.Context) error {
 			return nil
 		}
 	}
-	if earlier := in.meter.reader.Load(); earlier != nil && same(earlier.source, in.source) {
+	if in.keeper == nil {
 		select {
-		case <-earlier.ended: // from a Read that ignores its context
+		case in.reader <- struct{}{}:
+			defer func() { <-in.reader }()
 		case <-ctx.Done():
 			return nil
 		}
 	}
-	in.meter.reader.Store(in)
 	err := in.open(ctx)
 	if err == nil {
 		in.meter.enter(Reading)
@@ -185,8 +185,9 @@ func (in *intake) crowded() bool {
 }
 
 var (
-	errStopped    = errors.New("the engine stopped before the event was settled")
-	errNotLeading = errors.New("its stream needs a single reader; list it among the streams that sources may use")
+	errStopped       = errors.New("the engine stopped before the event was settled")
+	errTooLateToSave = errors.New("the engine has stopped reading the source")
+	errNotLeading    = errors.New("its stream needs a single reader; list it among the streams that sources may use")
 )
 
 // A position is a source's bookmark in the Store.
@@ -200,5 +201,8 @@ func (p position) Load(ctx context.Context) ([]byte, error) {
 }
 
 func (p position) Save(ctx context.Context, data []byte) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(p.shift.ctx, func() { cancel(errTooLateToSave) })() // the journal ends with the shift
 	return p.shift.journal.Commit(ctx, store.Batch{Values: []store.Value{{Name: p.name, Data: append([]byte(nil), data...)}}})
 }

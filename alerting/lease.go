@@ -44,15 +44,18 @@ func (e *Engine) acquire(ctx context.Context, p post) (lease store.Lease, until 
 		}
 		until = time.Now().Add(leaseTime)
 		lease, err = e.Store().Acquire(ctx, store.Lease{Name: name, Holder: e.plan().cfg.Instance}, leaseTime)
-		if err != nil {
+		if err != nil && ctx.Err() == nil {
 			return cmp.Or(e.listen(ctx, p.feeds), err)
 		}
-		return nil
+		return err
 	}, func(err error) bool {
 		if source.IsFatal(err) {
 			return false
 		}
 		if !errors.Is(err, store.ErrHeld) {
+			if !standingBy && ctx.Err() == nil {
+				p.mark(Opening)
+			}
 			return e.retryingStore(err)
 		}
 		if !standingBy {

@@ -40,9 +40,8 @@ type sourceMeter struct {
 	read, unmatched, unreadable, lost atomic.Int64
 	lastRead                          atomic.Int64 // Unix nanoseconds
 
-	state  atomic.Value // a SourceState
-	fault  fault
-	reader atomic.Pointer[intake] // the latest
+	state atomic.Value // a SourceState
+	fault fault
 }
 
 func (m *sourceMeter) enter(state SourceState) {

@@ -110,7 +110,7 @@ func newPlan(cfg Config, before *plan) (*plan, error) {
 		r.meter = p.meters.rules.of(r.name)
 	}
 	p.addOutputs()
-	p.addPosts()
+	p.addPosts(before)
 	p.setSilences(before.storedSilences())
 	p.meters.seal()
 	return p, nil

@@ -29,6 +29,9 @@ type feed struct {
 	source source.Source // nil for a keeper's outbox, which each shift makes
 	traits source.Traits
 	meter  *sourceMeter
+	// reader holds a token while the source is read. A Read that ignores its context
+	// outlasts its shift, and the next must wait for it.
+	reader chan struct{}
 	reach
 }
 
@@ -41,13 +44,27 @@ func (f feed) windowSize() int64 {
 	return size
 }
 
-func (p *plan) addPosts() {
+func (p *plan) addPosts(before *plan) {
 	p.posts, p.feeds = p.divideWork(), map[string]feed{}
 	for _, post := range p.posts {
-		for _, f := range post.feeds {
-			p.feeds[f.name] = f
+		for i, f := range post.feeds {
+			f.reader = make(chan struct{}, 1)
+			if was, kept := before.feedWith(f.source); kept {
+				f.reader = was.reader
+			}
+			post.feeds[i], p.feeds[f.name] = f, f
 		}
 	}
+}
+
+// feedWith finds a source under any name.
+func (p *plan) feedWith(s source.Source) (feed, bool) {
+	for _, f := range p.feeds {
+		if s != nil && same(s, f.source) {
+			return f, true
+		}
+	}
+	return feed{}, false
 }
 
 func (p *plan) divideWork() []post {

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"net"
 	"reflect"
 	"slices"
 
 	"github.com/tocsin/tocsin/source"
 )
 
-// ErrStopped is what [Engine.Reload] returns once Run has ended.
+// ErrStopped is what [Engine.Reload] returns once Run has ended, or is about to.
 var ErrStopped = errors.New("alerting: the engine has stopped")
 
 // Reload replaces the configuration, and returns once new events meet the new one.
@@ -43,31 +44,58 @@ func (e *Engine) Reload(ctx context.Context, cfg Config) error {
 		return err
 	}
 	if t := e.term; t != nil && (len(sinks) > 0 || !next.continues(old)) {
-		t.next.Store(next)
 		t.stop(source.ErrResuming)
-		<-t.ended
+		if <-t.ended; !source.Resuming(t.ctx) && cfg.Duty == nil { // it was ending anyway
+			return ErrStopped
+		}
 	}
 	e.current.Store(next)
 	if err := errors.Join(closeAll("source", sources), closeAll("sink", sinks)); err != nil {
 		e.log.Warn("cannot close a driver that is no longer used", "error", err)
 	}
+	if cfg.Duty != nil && e.started.Load() && e.term == nil {
+		e.keepStandingBy(ctx)
+	}
 	return nil
 }
 
-// tryListeners binds the new listeners while the old plan can still go on, unless
-// one that is leaving may have their port.
+// tryListeners binds the new listeners while the old plan can still go on. One
+// may have to wait for its port until another has left.
 func (e *Engine) tryListeners(ctx context.Context, old, next *plan, leaving map[string]source.Source) error {
-	for _, s := range leaving {
-		if _, ok := s.(source.Listener); ok {
-			return nil
-		}
-	}
 	if !e.started.Load() {
 		return nil
 	}
-	return e.listen(ctx, slices.DeleteFunc(slices.Collect(maps.Values(next.feeds)), func(f feed) bool {
-		return same(f.source, old.feeds[f.name].source)
-	}))
+	for _, f := range next.feeds {
+		if _, kept := old.feedWith(f.source); kept {
+			continue
+		}
+		if err := e.listen(ctx, []feed{f}); err != nil && !mayBeDueTo(leaving, err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// mayBeDueTo reports whether a failure to listen could end once those sources are closed.
+func mayBeDueTo(leaving map[string]source.Source, failure error) bool {
+	refused, _ := errors.AsType[*net.OpError](failure)
+	for _, s := range leaving {
+		if _, ok := s.(source.Listener); !ok {
+			continue
+		}
+		bound, ok := s.(interface{ Addr() net.Addr })
+		if !ok || refused == nil || portOf(bound.Addr()) == portOf(refused.Addr) {
+			return true
+		}
+	}
+	return false
+}
+
+func portOf(address net.Addr) int {
+	if tcp, ok := address.(*net.TCPAddr); ok && tcp != nil {
+		return tcp.Port
+	}
+	return 0
 }
 
 // continues reports whether the shifts of the plan before could go on under p: they

@@ -231,7 +231,7 @@ func (s *shift) stop(cause error, readers *gauge) error {
 			in.log.Warn("cannot acknowledge; these events will be read again", "error", err)
 		}
 	}
-	if !s.term.keeps(s.lease) && s.cfg.Store.Release(last, s.lease) == nil {
+	if !s.term.keep(s.lease) && s.cfg.Store.Release(last, s.lease) == nil {
 		_, _ = s.survey(last) // only for the final Stats
 	}
 	switch {

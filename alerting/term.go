@@ -5,30 +5,33 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/source"
 )
 
 // A term is the work of every post, until the engine stops or a reload changes the posts.
 type term struct {
 	posts []post
+	ctx   context.Context
 	stop  context.CancelCauseFunc
 	ended chan struct{}
-	// next is the plan that a reload is waiting to put in place.
-	next atomic.Pointer[plan]
 
 	mu       sync.Mutex
-	finished map[string]bool // by lease
+	finished map[string]bool        // by lease
+	kept     map[string]store.Lease // through a reload; each term hands it to the next
 }
 
 // work runs one term after another until ctx is done.
 func (e *Engine) work(ctx context.Context) error {
+	kept := map[string]store.Lease{}
+	defer e.release(ctx, kept, nil)
 	for {
-		t, working := e.beginTerm(ctx)
-		group, working := errgroup.WithContext(working)
+		t := e.beginTerm(ctx, kept)
+		e.release(ctx, kept, t.posts)
+		group, working := errgroup.WithContext(t.ctx)
 		for _, p := range t.posts {
 			group.Go(func() error { return e.hold(working, t, p) })
 		}
@@ -36,7 +39,7 @@ func (e *Engine) work(ctx context.Context) error {
 		t.stop(nil)
 		close(t.ended)
 		switch {
-		case t.next.Load() == nil || ctx.Err() != nil: // a lease that was kept for nothing lapses
+		case !source.Resuming(t.ctx) || ctx.Err() != nil:
 			return err
 		case errors.Is(err, errDrainTimeout):
 			e.log.Warn("the reload could not wait for every event; their sources will give them again", "error", err)
@@ -46,19 +49,31 @@ func (e *Engine) work(ctx context.Context) error {
 	}
 }
 
+// release gives up the kept leases that none of the posts needs.
+func (e *Engine) release(ctx context.Context, kept map[string]store.Lease, posts []post) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	for name, lease := range kept {
+		if !slices.ContainsFunc(posts, func(p post) bool { return p.lease == name }) {
+			_ = e.Store().Release(ctx, lease) // or else it lapses
+			delete(kept, name)
+		}
+	}
+}
+
 // beginTerm waits for a reload that is under way.
-func (e *Engine) beginTerm(ctx context.Context) (*term, context.Context) {
+func (e *Engine) beginTerm(ctx context.Context, kept map[string]store.Lease) *term {
 	e.changing.Lock()
 	defer e.changing.Unlock()
-	t := &term{posts: e.plan().posts, ended: make(chan struct{}), finished: map[string]bool{}}
+	t := &term{posts: e.plan().posts, ended: make(chan struct{}), finished: map[string]bool{}, kept: kept}
 	for _, f := range e.plan().feeds {
-		if state, _ := f.meter.now(); state != Reading { // which a reload does not interrupt
+		if state, _ := f.meter.now(); state != Reading && state != Ended { // which a reload does not interrupt
 			f.meter.enter(Opening)
 		}
 	}
-	ctx, t.stop = context.WithCancelCause(ctx)
+	t.ctx, t.stop = context.WithCancelCause(ctx)
 	e.term = t
-	return t, ctx
+	return t
 }
 
 // finish notes that a post's sources have ended and all is delivered. The last one ends the term.
@@ -70,8 +85,14 @@ func (t *term) finish(p post) {
 	}
 }
 
-// keeps reports whether the next term needs a lease, which no standby should then get.
-func (t *term) keeps(lease store.Lease) bool {
-	next := t.next.Load()
-	return next != nil && slices.ContainsFunc(next.posts, func(p post) bool { return p.lease == lease.Name })
+// keep reports whether a shift's lease is held on to for the next term, so that no standby gets it.
+func (t *term) keep(lease store.Lease) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !source.Resuming(t.ctx) {
+		delete(t.kept, lease.Name)
+		return false
+	}
+	t.kept[lease.Name] = lease
+	return true
 }

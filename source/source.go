@@ -73,7 +73,8 @@ type Opener interface {
 var ErrResuming = errors.New("the engine is reloading")
 
 // Resuming reports whether the context of Open has ended only for a moment: the source
-// is about to be opened again, or closed. Senders are better kept waiting than turned away.
+// is about to be opened again, or closed. Senders are better kept waiting than turned away,
+// until a call of Listen says otherwise. What was settled must not be handed out again.
 func Resuming(reading context.Context) bool { return errors.Is(context.Cause(reading), ErrResuming) }
 
 // A Listener is a source that senders connect to.

@@ -42,7 +42,7 @@ func listen(ctx context.Context, first *Server, route Handler, log *slog.Logger)
 	socket, err := new(net.ListenConfig).Listen(context.WithoutCancel(ctx), "tcp", first.cfg.Address)
 	if err != nil {
 		if op, ok := errors.AsType[*net.OpError](err); ok {
-			err = op.Err
+			err = terseError{op}
 		}
 		return nil, fmt.Errorf("cannot listen on %s: %w", first.cfg.Address, err)
 	}
@@ -54,6 +54,12 @@ func listen(ctx context.Context, first *Server, route Handler, log *slog.Logger)
 	l.running.Go(func() { l.accept(stopped, aborted, logs.Throttle(log)) })
 	return l, nil
 }
+
+// terseError leaves the address out of an error's text. A reload needs it to tell whose port was refused.
+type terseError struct{ op *net.OpError }
+
+func (e terseError) Error() string { return e.op.Err.Error() }
+func (e terseError) Unwrap() error { return e.op }
 
 func (l *listener) isLoopback() bool { return l.socket.Addr().(*net.TCPAddr).IP.IsLoopback() }
 

@@ -57,7 +57,7 @@ func New(cfg Config, handler Handler) (*Server, error) {
 // 503 until the next Open. The first call listens. Its errors are [source.Fatal].
 func (s *Server) Open(reading context.Context, log *slog.Logger) error {
 	s.reading.Store(&reading)
-	err := s.Listen(reading, log)
+	err := s.bind(reading, log)
 	if err != nil {
 		s.reading.Store(nil)
 	}
@@ -66,6 +66,13 @@ func (s *Server) Open(reading context.Context, log *slog.Logger) error {
 
 // Listen binds the address, if that is not done yet. Requests get 503 until Open.
 func (s *Server) Listen(ctx context.Context, log *slog.Logger) error {
+	if reading := s.reading.Load(); reading != nil && (*reading).Err() != nil {
+		s.reading.CompareAndSwap(reading, nil) // a reload's Open is not coming soon
+	}
+	return s.bind(ctx, log)
+}
+
+func (s *Server) bind(ctx context.Context, log *slog.Logger) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed.Load() {

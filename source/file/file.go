@@ -14,6 +14,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -41,11 +42,10 @@ type Source struct {
 
 	mu      sync.Mutex
 	log     *slog.Logger
+	reading context.Context // that of the latest Open
 	current *pass
+	again   []source.Message // what a reload left unsettled
 	closed  bool
-	// reading is the context of the last Open, and unsettled counts the messages of the current pass.
-	reading   context.Context
-	unsettled int
 }
 
 // New returns a Source. It opens nothing yet.
@@ -56,18 +56,19 @@ func New(cfg Config) (*Source, error) {
 	case cfg.Path == "-" && cfg.Reader == nil:
 		cfg = Config{Path: "standard input", Reader: os.Stdin}
 	}
-	return &Source{name: cmp.Or(cfg.Path, "input"), reader: cfg.Reader, log: slog.Default()}, nil
+	return &Source{name: cmp.Or(cfg.Path, "input"), reader: cfg.Reader, log: slog.Default(), reading: context.Background()}, nil
 }
 
 // Open implements [source.Opener]. A file that is not there is [source.Fatal].
-// Opening a file again starts it over, unless a reload has left nothing unsettled.
-// A stream carries on.
+// Opening a file again starts it over; a stream carries on. After a reload both carry
+// on, from what was not settled.
 func (s *Source) Open(ctx context.Context, state source.State) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.log = cmp.Or(state.Log, s.log)
-	resumes := s.reading != nil && source.Resuming(s.reading) && s.current != nil && s.unsettled == 0
-	if s.reading = ctx; s.reader != nil || resumes {
+	resuming := source.Resuming(s.reading)
+	if s.reading = ctx; s.reader != nil || resuming {
+		slices.SortStableFunc(s.again, func(a, b source.Message) int { return cmp.Compare(a.Handle, b.Handle) })
 		return nil
 	}
 	info, err := os.Stat(s.name)
@@ -78,7 +79,7 @@ func (s *Source) Open(ctx context.Context, state source.State) error {
 		return source.Fatal(fmt.Errorf("%s is a directory, not a file of events", s.name))
 	case info.Mode().IsRegular() && s.current != nil:
 		s.current.stop()
-		s.current, s.unsettled = nil, 0
+		s.current, s.again = nil, nil
 	}
 	return nil
 }
@@ -88,6 +89,9 @@ func (s *Source) Read(ctx context.Context, dst []source.Message) (int, error) {
 	p := s.pass()
 	if p == nil {
 		return 0, io.EOF
+	}
+	if n := s.takeAgain(dst); n > 0 {
+		return n, nil
 	}
 	if len(p.ready) == 0 {
 		var more bool
@@ -104,26 +108,34 @@ func (s *Source) Read(ctx context.Context, dst []source.Message) (int, error) {
 	}
 	n := copy(dst, p.ready)
 	p.ready = p.ready[n:]
+	return n, nil
+}
+
+func (s *Source) takeAgain(dst []source.Message) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.unsettled += n
-	return n, nil
+	n := copy(dst, s.again)
+	s.again = s.again[n:]
+	return n
 }
 
 // Ack implements [source.Source]. There is no sender to tell about an event that
 // was not settled, so the log says where to find it.
-func (s *Source) Ack(ctx context.Context, done []source.Result) error {
+func (s *Source) Ack(_ context.Context, done []source.Result) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := range done {
-		if r := &done[i]; r.Err == nil {
-			s.unsettled--
-		} else {
-			s.log.WarnContext(ctx, "an event was not settled; read the input again to deliver it",
-				"file", s.name, "line", r.Handle, "error", r.Err)
+		if r := &done[i]; r.Err != nil && source.Resuming(s.reading) {
+			s.again = append(s.again, r.Message)
+		} else if r.Err != nil {
+			s.warnUnsettled(r.Handle, r.Err)
 		}
 	}
 	return nil
+}
+
+func (s *Source) warnUnsettled(line uint64, cause error) {
+	s.log.Warn("an event was not settled; read the input again to deliver it", "file", s.name, "line", line, "error", cause)
 }
 
 // Close stops the reading. A stream cannot be interrupted, so one goroutine may
@@ -131,7 +143,10 @@ func (s *Source) Ack(ctx context.Context, done []source.Result) error {
 func (s *Source) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed = true; s.current != nil {
+	for _, m := range s.again {
+		s.warnUnsettled(m.Handle, source.ErrClosed)
+	}
+	if s.closed, s.again = true, nil; s.current != nil {
 		s.current.stop()
 	}
 	return nil

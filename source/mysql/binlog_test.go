@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/tocsin/tocsin/internal/tlsconf/tlstest"
 	"github.com/tocsin/tocsin/source"
 	"github.com/tocsin/tocsin/source/mysql"
+	"github.com/tocsin/tocsin/source/sourcetest"
 )
 
 // TestBinlog runs its cases in turn on each server, as starting one takes longer than they do.
@@ -29,6 +31,7 @@ func TestBinlog(t *testing.T) {
 			{"DeletesOnlyWhenAskedFor", testDeletesOnlyWhenAskedFor},
 			{"ResumesAtSettledCommits", testResumesAtSettledCommits},
 			{"RefusalRepeatsWhatFollows", testRefusalRepeatsWhatFollows},
+			{"CarriesOnAfterAReload", testCarriesOnAfterAReload},
 			{"Standby", testStandby},
 			{"AdvancesOverOtherTables", testAdvancesOverOtherTables},
 			{"NamesColumnsAsTheyWere", testNamesColumnsAsTheyWere},
@@ -116,6 +119,39 @@ func testRefusalRepeatsWhatFollows(t *testing.T, db *mysqltest.Server) {
 	s.ack(errors.New("the store is down"), m[1])
 	s.expect(`update 1 {"id":1,"v":"old"}`, `update 1 {"id":1,"v":"new"}`)
 	s.open().expect(`update 1 {"id":1,"v":"old"}`, `update 1 {"id":1,"v":"new"}`)
+}
+
+// A stale position keeps only its first save.
+type stale struct {
+	source.Position
+	saved atomic.Bool
+}
+
+func (p *stale) Save(ctx context.Context, data []byte) error {
+	if p.saved.Swap(true) {
+		return errors.New("too late")
+	}
+	return p.Position.Save(ctx, data)
+}
+
+func testCarriesOnAfterAReload(t *testing.T, db *mysqltest.Server) {
+	db.Exec("CREATE TABLE reloaded (id INT PRIMARY KEY, v TEXT)")
+	s := newTail(t, db, mysql.Config{Tables: []string{"reloaded"}})
+	renamed := s.state.Position
+	for i, position := range []source.Position{sourcetest.NewState(t).Position, renamed, renamed} {
+		ctx, reload := context.WithCancelCause(t.Context())
+		s.state.Position = &stale{Position: position}
+		if err := s.Open(ctx, s.state); err != nil {
+			t.Fatal(err)
+		}
+		if i == 0 {
+			db.Exec("INSERT INTO reloaded (id) VALUES (0)")
+		}
+		// Once the next row has come, so has this one's commit.
+		db.Exec("INSERT INTO reloaded (id) VALUES (?)", i+1)
+		s.ack(nil, s.expect(inserted(i), inserted(i+1))[0])
+		reload(source.ErrResuming)
+	}
 }
 
 func testStandby(t *testing.T, db *mysqltest.Server) {

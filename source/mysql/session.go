@@ -56,6 +56,9 @@ func (s *session) read(ctx context.Context, dst []source.Message) (int, error) {
 			s.failed = nil
 			return s.out.take(dst), err
 		case <-ctx.Done():
+			if s.opened.Err() != nil { // the engine waits for Read, but not for keepSaving
+				s.saveOrWarn()
+			}
 			return 0, ctx.Err()
 		}
 	}
@@ -111,6 +114,12 @@ func (s *session) save(ctx context.Context) error {
 	}
 	s.saved = data
 	return nil
+}
+
+func (s *session) hasSaved(data []byte) bool {
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	return bytes.Equal(data, s.saved)
 }
 
 func (s *session) stop() {

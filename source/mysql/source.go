@@ -48,6 +48,10 @@ func (s *Source) Open(ctx context.Context, state source.State) error {
 	if err != nil {
 		return err
 	}
+	// The last save before a reload may have come too late, or be under another name.
+	if last := s.session.Load(); last != nil && source.Resuming(last.opened) && (data == nil || last.hasSaved(data)) {
+		from, _ = last.out.progress()
+	}
 	return s.start(ctx, state, from, data)
 }
 

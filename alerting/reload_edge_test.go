@@ -1,0 +1,235 @@
+package alerting_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/alerting/store/memory"
+	"github.com/tocsin/tocsin/sink"
+	"github.com/tocsin/tocsin/sink/sinktest"
+	"github.com/tocsin/tocsin/source"
+	"github.com/tocsin/tocsin/source/file"
+	"github.com/tocsin/tocsin/source/webhook"
+)
+
+// pausing is an edit that the shifts cannot go on under.
+func pausing(cfg *alerting.Config) { cfg.Capacity.DeadFor += time.Hour }
+
+func (b *bench) file(cfg file.Config) *file.Source {
+	b.Helper()
+	s, err := file.New(cfg)
+	want(b, "file", err, nil)
+	return s
+}
+
+func newHook(tb testing.TB, cfg webhook.Config) *webhook.Source {
+	tb.Helper()
+	s, err := webhook.New(cfg)
+	want(tb, "webhook", err, nil)
+	return s
+}
+
+func TestReloadReadsAFileOnce(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		const lines = 5000
+		path := filepath.Join(b.TempDir(), "events")
+		want(b, "write", os.WriteFile(path, []byte(strings.Repeat("{}\n", lines)), 0o600), nil)
+		var out sinktest.Recorder
+		e := b.startWith(alerting.Config{
+			Sources: sources{"in": b.file(file.Config{Path: path}), "idle": source.NewPush()},
+			Sinks:   sinks{"out": slow(moment, &out)}, Rules: []alerting.Rule{to("out")},
+		})
+		for _, wait := range []time.Duration{moment, moment, time.Minute, time.Minute} { // before its end, and after
+			pass(wait)
+			b.reload(e, pausing)
+		}
+		pass(time.Minute)
+		want(b, "sent", len(out.Attempts()), lines)
+	})
+}
+
+func TestReloadThatTimesOutLosesNothingOfAStream(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var stuck, mended sinktest.Recorder
+		stuck.Stall()
+		b.disk.full.Store(true)
+		e := b.startWith(alerting.Config{
+			Sources: sources{"in": b.file(file.Config{Reader: strings.NewReader("1\n")})},
+			Sinks:   sinks{"out": &stuck}, Rules: []alerting.Rule{to("out")},
+		})
+		pass(moment)
+		b.reload(e, func(cfg *alerting.Config) { cfg.Sinks = sinks{"out": &mended} })
+		pass(time.Minute)
+		wantAll(b, "sent", mended.Bodies(), "1")
+	})
+}
+
+func TestListenerThatAReloadLeavesUnopenedTurnsSendersAway(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var out sinktest.Recorder
+		in := newHook(b, webhook.Config{NoListener: true})
+		e := b.startWith(alerting.Config{Sources: sources{"in": in}, Sinks: sinks{"out": &out}, Rules: []alerting.Rule{to("out")}})
+		pass(moment)
+		b.disk.down.Store(true)
+		b.reload(e, pausing)
+		pass(time.Second)
+		want(b, "ready with no store", in.Ready(), false)
+		want(b, "state", e.Status().Sources[0].State, alerting.Opening)
+		b.disk.down.Store(false)
+		pass(time.Minute)
+		want(b, "ready", in.Ready(), true)
+	})
+}
+
+func TestShutdownDuringAReloadFreesTheLease(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		b.disk.Store = memory.NewShared()
+		var out sinktest.Recorder
+		e := b.start(sinks{"out": slow(300*time.Millisecond, &out)}, ordered(to("out")))
+		b.each(`{"key":1}`)
+		time.AfterFunc(moment, e.cancel)
+		b.reload(e, pausing)
+		want(b, "stop", e.wait(), nil)
+		_, err := b.disk.Acquire(b.Context(), store.Lease{Name: "leader", Holder: "standby"}, time.Second)
+		want(b, "a standby's try", err, nil)
+	})
+}
+
+// A standby is a Duty that never works.
+type standby struct{ alerting.Duty }
+
+func (standby) Run(ctx context.Context, _ func(context.Context) error) error {
+	<-ctx.Done()
+	return nil
+}
+
+func TestReloadWhileStandingByForAPeer(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		e := b.startWith(alerting.Config{Duty: standby{}})
+		pass(moment)
+		b.reload(e, func(cfg *alerting.Config) { cfg.Sources = sources{"new": b.consumer()} })
+		want(b, "state", e.Status().Sources[0].State, alerting.StandingBy)
+		want(b, "problems", len(e.Problems()), 0)
+	})
+}
+
+func TestListenerThatMovesToABusyPortIsRefused(t *testing.T) {
+	busy, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	want(t, "listen", err, nil)
+	defer busy.Close()
+	b := &bench{T: t, disk: &disk{Store: memory.New()}}
+	await := func(s *webhook.Source) {
+		for start := time.Now(); s.Addr() == nil || !s.Ready(); time.Sleep(time.Millisecond) {
+			want(t, "in time", time.Since(start) < 10*time.Second, true)
+		}
+	}
+	first := newHook(t, webhook.Config{Address: "127.0.0.1:0"})
+	e := b.startWith(alerting.Config{Sources: sources{"in": first}})
+	await(first)
+
+	moved := newHook(t, webhook.Config{Address: busy.Addr().String()})
+	defer moved.Close()
+	_, refused := errors.AsType[*net.OpError](e.Reload(t.Context(), alerting.Config{Sources: sources{"in": moved}}))
+	want(t, "refused, and the old one goes on", refused && first.Ready(), true)
+
+	heir := newHook(t, webhook.Config{Address: first.Addr().String()})
+	b.reload(e, func(cfg *alerting.Config) { cfg.Sources = sources{"in": heir} })
+	await(heir)
+	want(t, "stop", e.stop(), nil)
+}
+
+// A stubborn source's Read ignores its context.
+type stubborn struct {
+	source.Source
+	reads chan struct{}
+	free  chan struct{}
+}
+
+func (d *stubborn) Read(context.Context, []source.Message) (int, error) {
+	d.reads <- struct{}{}
+	<-d.free
+	return 0, io.EOF
+}
+
+func TestRenamedSourceIsNotReadTwiceAtOnce(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		in := &stubborn{reads: make(chan struct{}, 2), free: make(chan struct{})}
+		defer close(in.free)
+		e := b.startWith(alerting.Config{Sources: sources{"in": in}})
+		pass(moment)
+		b.reload(e, func(cfg *alerting.Config) { cfg.Sources = sources{"renamed": in} })
+		pass(time.Second)
+		want(b, "calls of Read", len(in.reads), 1)
+	})
+}
+
+func TestRemovingTheLastRuleWithAMemoryBuriesWhatItHeld(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var out sinktest.Recorder
+		e := b.start(sinks{"out": &out}, digested())
+		b.each(`{"host":"a","n":1}`)
+		b.reload(e, rules(named("plain", says("{{n}}", to("out")))))
+		b.each(`{"n":2}`)
+		pass(24 * time.Hour)
+		wantAll(b, "sent", out.Bodies(), "2")
+		want(b, "dead letters", len(deadLetters(b, b.disk)), 1)
+		want(b, "stop", e.stop(), nil)
+	})
+}
+
+// A bookmark is a source that hands its position to the test.
+type bookmark struct {
+	*source.Push
+	positions chan source.Position
+}
+
+func (s bookmark) Open(_ context.Context, state source.State) error {
+	s.positions <- state.Position
+	return nil
+}
+
+func TestLateSaveOfAPositionFailsAtOnce(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		in := bookmark{source.NewPush(), make(chan source.Position, 2)}
+		e := b.startWith(alerting.Config{Sources: sources{"in": in}})
+		old := <-in.positions
+		b.reload(e, pausing)
+		ctx, cancel := context.WithTimeout(b.Context(), time.Minute)
+		defer cancel()
+		want(b, "failed before its time was up", old.Save(ctx, []byte("1")) != nil && ctx.Err() == nil, true)
+	})
+}
+
+func TestThousandsOfReloadsLeakNothing(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		out, in := sink.Func(func(context.Context, sink.Notification) error { return nil }), source.NewPush()
+		e := b.startWith(alerting.Config{Sources: sources{"in": in}, Sinks: sinks{"out": out}})
+		use := func(from int) (goroutines int, heap int64) {
+			for n := from; n < from+1000; n++ {
+				b.reload(e, rules(named(fmt.Sprint(n), to("out"))))
+				want(b, "submit", in.Submit(b.Context(), []byte(`{}`)), nil)
+			}
+			pass(time.Second)
+			runtime.GC()
+			runtime.GC() // for the pools
+			var m runtime.MemStats
+			runtime.ReadMemStats(&m)
+			return runtime.NumGoroutine(), int64(m.HeapAlloc) //nolint:gosec // it is far smaller
+		}
+		goroutines, heap := use(0)
+		if more, larger := use(1000); more > goroutines+10 || larger > heap+1<<20 {
+			b.Fatalf("goroutines went from %d to %d, and the heap from %d to %d", goroutines, more, heap, larger)
+		}
+	})
+}
