@@ -33,15 +33,32 @@ func run() error {
 		{ID: 2, Customer: "c-23", Total: 1200},
 		{ID: 3, Customer: "c-42", Total: 15},
 	}}
+	cfg, err := configure(orders)
+	if err != nil {
+		return err
+	}
+	engine, err := alerting.New(cfg)
+	if err != nil {
+		return err
+	}
+	if err := engine.Run(ctx); err != nil {
+		return err
+	}
+	fmt.Printf("%d of %d orders are settled\n", orders.settled, len(orders.rows))
+	return nil
+}
+
+// configure stands apart from run, so that a test can try the rules.
+func configure(orders source.Source) (alerting.Config, error) {
 	watched := []string{"c-42"}
 	needsReview, err := condition.Compile(`total >= 1000 or watched(customer)`, condition.Functions{
 		"watched": condition.Unary(func(customer string) (bool, error) { return slices.Contains(watched, customer), nil }),
 	})
 	if err != nil {
-		return err
+		return alerting.Config{}, err
 	}
 
-	engine, err := alerting.New(alerting.Config{
+	return alerting.Config{
 		Store:   memory.New(), // a real service would use store/bolt or store/redis
 		Sources: map[string]source.Source{"orders": orders},
 		Sinks:   map[string]sink.Sink{"desk": desk{}},
@@ -52,15 +69,7 @@ func run() error {
 			When: needsReview,
 			Send: []alerting.Action{{To: "desk", Body: template.Must(template.Text("review order {{id}} of {{customer}}"))}},
 		}},
-	})
-	if err != nil {
-		return err
-	}
-	if err := engine.Run(ctx); err != nil {
-		return err
-	}
-	fmt.Printf("%d of %d orders are settled\n", orders.settled, len(orders.rows))
-	return nil
+	}, nil
 }
 
 // A desk is a sink. It makes one attempt; retrying is the engine's job.

@@ -33,6 +33,19 @@ const (
 	when = `bar > 6`
 )
 
+func overpressure() alerting.Rule {
+	return alerting.Rule{
+		Name: "overpressure",
+		From: "plant",
+		When: condition.MustCompile(when),
+		Send: []alerting.Action{{
+			To:      "hook",
+			Body:    template.Must(template.JSON(`{"text": "{{pump}} is at {{bar}} bar"}`)),
+			OrderBy: template.Must(template.Field("{{site}}")),
+		}},
+	}
+}
+
 func main() {
 	if err := run(context.Background()); err != nil {
 		log.Fatal(err)
@@ -67,17 +80,8 @@ func run(ctx context.Context) error {
 		Store:   db,
 		Sources: map[string]source.Source{"plant": plant},
 		Sinks:   map[string]sink.Sink{"hook": hook},
-		Rules: []alerting.Rule{{
-			Name: "overpressure",
-			From: "plant",
-			When: condition.MustCompile(when),
-			Send: []alerting.Action{{
-				To:      "hook",
-				Body:    template.Must(template.JSON(`{"text": "{{pump}} is at {{bar}} bar"}`)),
-				OrderBy: template.Must(template.Field("{{site}}")),
-			}},
-		}},
-		Logger: slog.New(slog.DiscardHandler),
+		Rules:   []alerting.Rule{overpressure()},
+		Logger:  slog.New(slog.DiscardHandler),
 	})
 	if err != nil {
 		return err
