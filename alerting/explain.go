@@ -1,9 +1,11 @@
 package alerting
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -24,9 +26,45 @@ func (r *Rehearsal) Explain(m source.Message, opts ...ExplainOption) Explanation
 			r.router.trail.unreadable = m.Err.Error()
 			return
 		}
-		r.enter(m, f.streams)
+		r.enter(m, r.router.plan.inputsFor(m, f.streams))
 	})
 }
+
+// inputsFor returns the streams that m is to enter, which are those named or else its
+// own. Only a rule's memory fills its "@" stream, so that stands for the one that the rule reads.
+func (p *plan) inputsFor(m source.Message, names []string) []string {
+	if names = slices.Clone(names); len(names) == 0 {
+		names = []string{m.Stream}
+	}
+	for i, name := range names {
+		if s := p.streams[name]; s != nil && s.announces != nil {
+			names[i] = s.announces.stream.name
+		}
+	}
+	return names
+}
+
+// entrancesFor guesses the streams of a message that names none. A source's own
+// name is not enough, as it may put all its events in other streams.
+func (p *plan) entrancesFor(m source.Message) (names []string) {
+	var entity struct {
+		Type string `json:"type"`
+	}
+	_ = json.Unmarshal(m.Data, &entity) // or it has no type
+	for name, s := range p.cfg.Sources {
+		if slices.Contains(streamsOf(s), entity.Type) {
+			return []string{entity.Type}
+		}
+		names = append(names, p.streamsFedBy(name)...)
+	}
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool {
+		s := p.streams[name]
+		return slices.Contains(p.results, s) || len(s.clauses)+len(s.derived) == 0 && !s.feedsStatements
+	})
+}
+
+// Veil hides the values of [Config.Variables], as they are now.
+func (e *Engine) Veil() *condition.Veil { return condition.NewVeil(e.plan().cfg.Variables...) }
 
 // ExplainWait is [Rehearsal.Wait], with the reasons. It has no Streams if nothing comes due.
 func (r *Rehearsal) ExplainWait(d time.Duration, opts ...ExplainOption) Explanation {
@@ -43,9 +81,10 @@ func (r *Rehearsal) explain(f focus, do func()) Explanation {
 	do()
 	r.router.trail, r.trials = nil, nil
 	if r.explainer == nil {
-		r.explainer = condition.NewExplainer(r.router.matchers)
+		variables := t.plan.cfg.Variables
+		r.explainer, r.veil = condition.NewExplainer(r.router.matchers, variables...), condition.NewVeil(variables...)
 	}
-	n := narrator{Explainer: r.explainer, focus: f, trail: t, live: r.live, router: router{plan: t.plan, silences: r.router.silences}}
+	n := narrator{Explainer: r.explainer, veil: r.veil, focus: f, trail: t, live: r.live, router: router{plan: t.plan, silences: r.router.silences}}
 	return n.tell(r.now)
 }
 
@@ -69,7 +108,8 @@ func (r *router) matchers(yield func(condition.Matcher) bool) {
 // engine need not be running. What it cannot find out, as when the Store is down,
 // is among the Caveats: it fails only if ctx ends.
 //
-// The message goes to m.Stream or, if that is empty, to the stream of every source.
+// The message goes to m.Stream. If that is empty, it goes to the stream of a
+// [source.Router] that its field type names, or else to all that sources can fill.
 // A host's matchers, functions and templates are called as for any event.
 func (e *Engine) Explain(ctx context.Context, m source.Message, opts ...ExplainOption) (Explanation, error) {
 	r := e.Rehearse()
@@ -79,7 +119,15 @@ func (e *Engine) Explain(ctx context.Context, m source.Message, opts ...ExplainO
 	if len(r.live.shifts) == 0 {
 		r.live.warn("This engine is not at work: it is not running, or is standing by for another replica.")
 	}
+	for _, v := range r.router.plan.cfg.Variables {
+		if bytes.Contains(m.Data, []byte("${"+v.Name+"}")) {
+			r.live.warn("The event holds ${%s}, which is taken as it is. If it stands for a hidden value, the real event may fare otherwise.", v.Name)
+		}
+	}
 	r.live.loadSilences(&r.router)
+	if m.Stream == "" {
+		opts = append([]ExplainOption{InStreams(r.router.plan.entrancesFor(m)...)}, opts...)
+	}
 	x := r.Explain(m, opts...)
 	if err := ctx.Err(); err != nil {
 		return Explanation{}, err

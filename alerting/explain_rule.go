@@ -17,7 +17,7 @@ import (
 )
 
 func (f *fate) outcome() Outcome {
-	sent := slices.ContainsFunc(f.trials, func(t Trial) bool { return t.Err == nil })
+	sent := slices.ContainsFunc(f.trials, func(t tracedTrial) bool { return t.Err == nil })
 	switch {
 	case sent && f.resolves != nil:
 		return Resolved
@@ -75,9 +75,12 @@ func (n *narrator) hit(m condition.Matcher, hit *condition.Hit) *condition.Claus
 	return n.clause(m, true, hit.Err)
 }
 
+// hostMatcher is shown for a condition that has no text.
+const hostMatcher = "(a Go function)"
+
 // clause explains a matcher. Of a host's own there is only the answer that it gave.
 func (n *narrator) clause(m condition.Matcher, matched bool, err error) *condition.Clause {
-	clause := condition.Clause{Text: "(a Go function)", Result: matched && err == nil}
+	clause := condition.Clause{Text: hostMatcher, Result: matched && err == nil}
 	switch c, compiled := m.(*condition.Condition); {
 	case m == nil || compiled && (c == nil || c.String() == ""):
 		return nil
@@ -269,15 +272,23 @@ func (n *narrator) resolve(f *fate) Check {
 	return c
 }
 
-func (n *narrator) request(t Trial) Request {
+func (n *narrator) request(t tracedTrial) Request {
 	if t.Err != nil {
 		return Request{To: t.To, Error: n.Show(t.Err.Error(), longestDetail)}
 	}
 	note := t.Notification
-	_, previewed := n.trail.plan.cfg.Sinks[t.To].(sink.Previewer)
+	previewer, previewed := n.trail.plan.cfg.Sinks[t.To].(sink.Previewer)
 	if !previewed && note.URL != "" {
 		note.URL = redact.URL(note.URL)
 	}
+	// A sink may escape or cut a value, after which it would not be recognised.
+	if body := n.veil.Hide(string(t.given.Body)); previewed && body != string(t.given.Body) {
+		t.given.Body = []byte(body)
+		if again, err := previewer.Preview(t.given); err == nil {
+			note = again
+		}
+	}
+	show := func(text string, limit int) string { return n.Show(n.veil.HideWords(text), limit) }
 	byName := func(fields event.Fields) map[string]string {
 		if len(fields) == 0 {
 			return nil
@@ -287,12 +298,12 @@ func (n *narrator) request(t Trial) Request {
 			if !previewed {
 				f.Value = redact.Header(f.Name, f.Value)
 			}
-			named[f.Name] = n.Show(f.Value, longestDetail)
+			named[f.Name] = show(f.Value, longestDetail)
 		}
 		return named
 	}
 	return Request{
-		To: t.To, Recipient: n.Show(note.Recipient, longestKey), Method: note.Method, URL: n.Show(note.URL, longestDetail),
-		Args: byName(note.Args), Headers: byName(note.Headers), Body: n.Show(string(note.Body), longestEvent),
+		To: t.To, Recipient: show(note.Recipient, longestKey), Method: note.Method, URL: show(note.URL, longestDetail),
+		Args: byName(note.Args), Headers: byName(note.Headers), Body: show(string(note.Body), longestEvent),
 	}
 }

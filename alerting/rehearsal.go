@@ -28,6 +28,7 @@ type Rehearsal struct {
 
 	memory    *noise.Machine // one of the machines
 	explainer *condition.Explainer
+	veil      *condition.Veil
 	live      *live // nil unless it stands in for the running engine
 }
 
@@ -70,15 +71,12 @@ func (r *Rehearsal) Try(m source.Message) []Trial {
 	if m.Err != nil {
 		return []Trial{{At: r.now, Err: m.Err}}
 	}
-	r.enter(m, nil)
+	r.enter(m, []string{m.Stream})
 	return r.take()
 }
 
-// enter puts m in each of the streams or, if there are none, in its own.
+// enter puts m in each of the streams. An empty name stands for those of the sources.
 func (r *Rehearsal) enter(m source.Message, streams []string) {
-	if len(streams) == 0 {
-		streams = []string{m.Stream}
-	}
 	if streams[0] == "" {
 		streams = slices.Sorted(maps.Keys(r.router.plan.cfg.Sources))
 	}

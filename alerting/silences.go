@@ -7,8 +7,25 @@ import (
 
 	"github.com/tocsin/tocsin/alerting/silence"
 	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/expiry"
 )
+
+// Silences returns those of [Config.Silences], with each variable in a condition as ${NAME}.
+// They have no ID. The ones in the Store are for package silence to list.
+func (e *Engine) Silences() []silence.Silence {
+	var all []silence.Silence
+	for _, s := range e.plan().cfg.Silences {
+		shown := silence.Silence{Rule: s.Rule, From: s.From, Until: s.Until}
+		if c, compiled := s.When.(*condition.Condition); compiled && c != nil {
+			shown.When = c.Redacted()
+		} else if !compiled && s.When != nil {
+			shown.When = hostMatcher
+		}
+		all = append(all, shown)
+	}
+	return all
+}
 
 func (p *plan) setSilences(stored []expiry.Silence) {
 	p.silences.Store(new(slices.Concat(p.cfg.Silences, stored)))

@@ -18,20 +18,20 @@ const (
 // An Explainer says why conditions do or do not match. It runs the same compiled
 // trees as [Condition.Match]. It is not safe for concurrent use.
 type Explainer struct {
-	veil    veil
+	veil    *Veil
 	outline *outline // of the event that last lacked a path
 }
 
-// NewExplainer returns an explainer that hides the variables of all the matchers
-// wherever their values turn up, even in an event.
-func NewExplainer(matchers iter.Seq[Matcher]) *Explainer {
-	var discreet []*Condition
+// NewExplainer returns an explainer that hides the variables of all the matchers,
+// and any others, wherever their values turn up, even in an event.
+func NewExplainer(matchers iter.Seq[Matcher], others ...Variable) *Explainer {
+	variables := slices.Clone(others)
 	for m := range matchers {
-		if c, ok := m.(*Condition); ok && c != nil && len(c.variables) > 0 {
-			discreet = append(discreet, c)
+		if c, ok := m.(*Condition); ok && c != nil {
+			variables = append(variables, c.variables...)
 		}
 	}
-	return &Explainer{veil: newVeil(discreet)}
+	return &Explainer{veil: NewVeil(variables...)}
 }
 
 // Explain is [Explainer.Explain] for a condition by itself.

@@ -2,20 +2,16 @@ package condition
 
 import (
 	"cmp"
-	"maps"
-	"net/url"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/expr"
 )
 
-// A Variable is a value that was filled into a condition's source, and may be a secret.
+// A Variable is a value that was filled into a condition's source or some other setting, and may be a secret.
 type Variable struct {
 	Name, Value string
-	// Offset counts the bytes of source before the value.
+	// Offset counts the bytes of source before the value. A [Veil] has no use for it.
 	Offset int
 }
 
@@ -54,53 +50,4 @@ func (c *Condition) written(s expr.Span) string {
 		at = min(v.end(), end)
 	}
 	return text.String() + c.source[at:end]
-}
-
-// A veil takes variables' values out of text that comes from events.
-type veil struct {
-	replacer *strings.Replacer
-	longest  int
-}
-
-func newVeil(conditions []*Condition) veil {
-	const shortestBare = 6 // or "1" and "true" would be taken out of everything
-	names := map[string]string{}
-	for _, c := range conditions {
-		for _, v := range c.variables {
-			quoted := string(event.AppendQuoted(nil, v.Value))
-			if utf8.RuneCountInString(v.Value) < shortestBare {
-				names[quoted] = `"` + v.reference() + `"`
-				continue
-			}
-			for _, spelling := range []string{v.Value, quoted[1 : len(quoted)-1], url.QueryEscape(v.Value), url.PathEscape(v.Value)} {
-				names[spelling] = v.reference()
-			}
-		}
-	}
-	var v veil
-	var pairs []string
-	for _, value := range slices.SortedFunc(maps.Keys(names), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
-		pairs, v.longest = append(pairs, value, names[value]), max(v.longest, len(value))
-	}
-	v.replacer = strings.NewReplacer(pairs...)
-	return v
-}
-
-// show hides before it shortens, or the start of a value could be left in view.
-func (v veil) show(text string, limit int) string {
-	if len(text) <= limit+v.longest {
-		return shorten(v.replacer.Replace(text), limit)
-	}
-	text = v.replacer.Replace(text[:limit+v.longest+1])
-	return shorten(text, max(0, min(limit, len(text)-v.longest-1)))
-}
-
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	for limit > 0 && !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	return text[:limit] + "…"
 }

@@ -3,6 +3,7 @@ package admin
 import (
 	"strings"
 
+	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/redact"
 )
@@ -15,15 +16,18 @@ type excerpt struct {
 	Cut   bool   `json:"cut,omitempty"`
 }
 
-func excerptOf(start []byte, size int) excerpt {
-	return excerpt{Text: string(start), Bytes: size, Cut: len(start) < size}
+func excerptOf(start []byte, size int, veil *condition.Veil) excerpt {
+	if len(start) < size {
+		return excerpt{Text: veil.HideStart(string(start)), Bytes: size, Cut: true}
+	}
+	return excerpt{Text: veil.Hide(string(start)), Bytes: size}
 }
 
 // shownHeaders hides credentials, which a source should have left out.
-func shownHeaders(headers event.Fields) map[string]string {
+func shownHeaders(headers event.Fields, veil *condition.Veil) map[string]string {
 	shown := make(map[string]string, len(headers))
 	for _, f := range headers {
-		shown[f.Name] = redact.Header(f.Name, f.Value)
+		shown[f.Name] = veil.Hide(redact.Header(f.Name, f.Value))
 	}
 	return shown
 }

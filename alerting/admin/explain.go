@@ -29,22 +29,9 @@ func postExplain(t *tenant, r *http.Request) (alerting.Explanation, error) {
 	if q.Rule != "" {
 		options = append(options, alerting.OnlyRules(q.Rule))
 	}
-	m := source.Message{Stream: t.inputOf(q.Stream), Data: []byte(strings.TrimPrefix(q.Event, "\ufeff"))}
+	m := source.Message{Stream: q.Stream, Data: []byte(strings.TrimPrefix(q.Event, "\ufeff"))}
 	for _, name := range slices.Sorted(maps.Keys(q.Headers)) {
 		m.Headers = append(m.Headers, event.Field{Name: name, Value: q.Headers[name]})
 	}
 	return t.engine.Explain(r.Context(), m, options...)
-}
-
-// inputOf returns the stream that a rule reads if stream is the one in which it lets
-// out what it held, as its records and dead letters say. Any other stream stays as it is.
-func (t *tenant) inputOf(stream string) string {
-	if name, ok := strings.CutPrefix(stream, "@"); ok {
-		for _, route := range t.engine.Routes() {
-			if route.Rule == name || route.Action == name {
-				return route.From
-			}
-		}
-	}
-	return stream
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tocsin/tocsin/alerting/dead"
 	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/condition"
 )
 
 // How much of a letter's event is shown in a list, and by itself.
@@ -19,10 +20,10 @@ type letter struct {
 	Event excerpt `json:"event"`
 }
 
-func letterOf(l *store.DeadLetter, eventBytes int) letter {
+func letterOf(l *store.DeadLetter, eventBytes int, veil *condition.Veil) letter {
 	data := l.Delivery.Data
-	shown := letter{dead.Summarize(l), excerptOf(data[:min(len(data), eventBytes)], len(data))}
-	shown.Headers = shownHeaders(l.Delivery.Headers)
+	shown := letter{dead.Summarize(l), excerptOf(data[:min(len(data), eventBytes)], len(data), veil)}
+	shown.Headers, shown.Error, shown.OrderKey = shownHeaders(l.Delivery.Headers, veil), veil.Hide(shown.Error), veil.HideWords(shown.OrderKey)
 	return shown
 }
 
@@ -75,7 +76,7 @@ func getLetters(t *tenant, r *http.Request) (letters, error) {
 	if err = errors.Join(filterErr, err); err != nil {
 		return letters{}, err
 	}
-	page := letters{Letters: []letter{}}
+	page, veil := letters{Letters: []letter{}}, t.engine.Veil()
 	for l, err := range dead.Newest(r.Context(), t.engine.Store(), f, before) {
 		if err != nil {
 			return page, err
@@ -84,7 +85,7 @@ func getLetters(t *tenant, r *http.Request) (letters, error) {
 			page.Next = page.Letters[n-1].ID
 			break
 		}
-		page.Letters = append(page.Letters, letterOf(&l, listedEventBytes))
+		page.Letters = append(page.Letters, letterOf(&l, listedEventBytes, veil))
 	}
 	return page, nil
 }
@@ -95,7 +96,7 @@ func getLetter(t *tenant, r *http.Request) (letter, error) {
 		return letter{}, err
 	}
 	for l, err := range dead.List(r.Context(), t.engine.Store(), dead.Filter{IDs: []store.ID{id}}) {
-		return letterOf(&l, shownEventBytes), err
+		return letterOf(&l, shownEventBytes, t.engine.Veil()), err
 	}
 	return letter{}, notFoundIf[dead.MissingError](dead.MissingError{id.String()})
 }

@@ -29,7 +29,7 @@ type lag struct {
 func (s *sample) source(i int) sourceNode {
 	from := &s.Sources[i]
 	n := sourceNode{
-		Name: from.Name, Streams: append([]string{}, from.Streams...), State: from.State, Error: from.Error, LastRead: from.LastRead,
+		Name: from.Name, Streams: append([]string{}, from.Streams...), State: from.State, Error: s.veil.Hide(from.Error), LastRead: from.LastRead,
 		Read:      s.counter(func(st *alerting.Status) int64 { return st.Sources[i].Read }),
 		Unmatched: from.Unmatched, Unreadable: from.Unreadable, Lost: from.Lost, Unsettled: from.Unsettled,
 	}
@@ -144,6 +144,6 @@ func (s *sample) destination(i int) destinationNode {
 		Name: s.destinationName(i), Sink: from.Sink, Host: from.Host,
 		deliveries:  s.deliveries(func(st *alerting.Status) alerting.Deliveries { return st.Destinations[i].Deliveries }),
 		MeanLatency: from.Latency.Seconds / float64(max(1, from.Latency.Count)),
-		Waiting:     from.Waiting, Oldest: from.Oldest, Paused: from.Paused, Error: from.Error,
+		Waiting:     from.Waiting, Oldest: from.Oldest, Paused: from.Paused, Error: s.veil.Hide(from.Error),
 	}
 }

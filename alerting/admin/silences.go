@@ -12,25 +12,32 @@ import (
 	"github.com/tocsin/tocsin/internal/document"
 )
 
-type storedSilence struct {
-	ID string `json:"id"`
+type listedSilence struct {
+	ID string `json:"id,omitempty"`
 	silence.Silence
 	// Pending says that it has not begun.
 	Pending bool `json:"pending,omitempty"`
+	// Configured says that it is part of the configuration, and so has no ID to end it by.
+	Configured bool `json:"configured,omitempty"`
 }
 
-func storedAs(id store.ID, s silence.Silence) storedSilence {
+func storedAs(id store.ID, s silence.Silence) listedSilence {
 	s.From = cmp.Or(s.From, id.Time())
-	return storedSilence{id.String(), s, s.From.After(time.Now())}
+	return listedSilence{ID: id.String(), Silence: s, Pending: s.From.After(time.Now())}
 }
 
-func getSilences(t *tenant, r *http.Request) (map[string][]storedSilence, error) {
+func getSilences(t *tenant, r *http.Request) (map[string][]listedSilence, error) {
 	current, err := silence.Current(r.Context(), t.engine.Store())
-	listed := []storedSilence{}
+	listed, now := []listedSilence{}, time.Now()
+	for _, s := range t.engine.Silences() {
+		if now.Before(s.Until) {
+			listed = append(listed, listedSilence{Silence: s, Pending: s.From.After(now), Configured: true})
+		}
+	}
 	for _, s := range current {
 		listed = append(listed, storedAs(s.ID, s))
 	}
-	return map[string][]storedSilence{"silences": listed}, err
+	return map[string][]listedSilence{"silences": listed}, err
 }
 
 type silenceOrder struct {
@@ -59,14 +66,14 @@ func (o silenceOrder) silence(t *tenant) (silence.Silence, error) {
 	return s, errors.Join(s.CheckTimes(now), s.CheckScope(t.ruleNames(), t.engine.Functions()))
 }
 
-func postSilence(t *tenant, r *http.Request) (storedSilence, error) {
+func postSilence(t *tenant, r *http.Request) (listedSilence, error) {
 	order, err := readJSON[silenceOrder](r, maxBody)
 	if err != nil {
-		return storedSilence{}, err
+		return listedSilence{}, err
 	}
 	s, err := order.silence(t)
 	if err != nil {
-		return storedSilence{}, failure{http.StatusBadRequest, err}
+		return listedSilence{}, failure{http.StatusBadRequest, err}
 	}
 	id, err := silence.Add(r.Context(), t.engine.Store(), s, t.engine.Functions())
 	if errors.Is(err, silence.ErrFull) {

@@ -2,7 +2,9 @@ package config
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/document"
 	"github.com/tocsin/tocsin/template"
@@ -14,8 +16,22 @@ func (b *builder) discreet(n *document.Node, t template.Templater) template.Temp
 	if t == nil || len(filledIn(n)) == 0 {
 		return t
 	}
+	b.keepHidden(n)
 	variables := b.variables
 	return &discreetTemplate{t, func(message string) string { return variables.hideParts(n, message) }}
+}
+
+// keepHidden tells the engine of the variables at and under n.
+func (b *builder) keepHidden(n *document.Node) {
+	hidden := &b.job.Config.Variables
+	for _, text := range filledIn(n) {
+		for _, written := range reference.FindAllString(text.Before.Text, -1) {
+			value, name, err := b.variables.resolve(written)
+			if v := (condition.Variable{Name: name, Value: value}); err == nil && name != "" && !slices.Contains(*hidden, v) {
+				*hidden = append(*hidden, v)
+			}
+		}
+	}
 }
 
 // A discreetTemplate passes on the optional methods of a [template.Templater].

@@ -15,22 +15,26 @@ import (
 // reply that quotes the request. The zero value knows none.
 type Secrets struct{ spellings []string }
 
-// Add notes a secret, with the ways in which a URL, JSON or HTML would spell it.
-func (s *Secrets) Add(secret string) {
+// Add notes a secret, in all its [Spellings].
+func (s *Secrets) Add(secret string) { s.spellings = append(s.spellings, Spellings(secret)...) }
+
+// Spellings returns a secret, and the ways in which a URL, JSON or HTML would spell it.
+func Spellings(secret string) []string {
 	if secret == "" {
-		return
+		return nil
 	}
 	quoted, _ := json.Marshal(secret) // a string always encodes
 	inJSON := string(quoted[1 : len(quoted)-1])
 	spellings := []string{
 		secret, unescape(secret), url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret),
+		strings.ReplaceAll(url.QueryEscape(secret), "+", "%20"),
 		inJSON, strings.ReplaceAll(inJSON, "/", `\/`), strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(secret),
 	}
 	if plain, err := url.PathUnescape(secret); err == nil {
 		spellings = append(spellings, plain)
 	}
 	slices.Sort(spellings)
-	s.spellings = append(s.spellings, slices.Compact(spellings)...)
+	return slices.Compact(spellings)
 }
 
 // shortestPart keeps pieces such as "v1" or "true" from being blanked out of every sentence.

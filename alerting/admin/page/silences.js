@@ -46,7 +46,7 @@ export function silencesView(params, lifetime) {
     const { silences } = await get("silences", {}, signal);
     fill(results, silences.length
       ? el("ol.card.list", silences.reverse().map((s) => entry(s, () => end(s))))
-      : empty("No silences", "Those that are part of the configuration are not listed here."));
+      : empty("No silences", "None is in force or scheduled, in the store or in the configuration."));
   }, report);
 
   return el("div.stack", heading("Silences", "A silence drops what rules would notify of, for a time, on every replica."), form, mistake, results);
@@ -58,6 +58,6 @@ function entry(s, onEnd) {
     el("div.stack.tight",
       el("p.row", s.pending ? badge("scheduled", "neutral") : badge("active", "warn"), el("strong", s.rule ?? "Every rule"), s.when && el("code", s.when)),
       s.comment && el("p", s.comment),
-      el("p.muted.small", "From ", stamp(s.from), " until ", stamp(s.until), !s.pending && ` · ${between(now, s.until)} left`)),
-    el("div.row.actions", button("End…", onEnd, "slim")));
+      el("p.muted.small", ...(s.from ? ["From ", stamp(s.from), " until "] : ["Until "]), stamp(s.until), !s.pending && ` · ${between(now, s.until)} left`)),
+    el("div.row.actions", s.configured ? el("span.muted.small", "To end it, edit the configuration") : button("End…", onEnd, "slim")));
 }

@@ -1,0 +1,89 @@
+package condition
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/redact"
+)
+
+// A Veil puts ${NAME} in place of variables' values, in text that people are to see.
+// It is safe for concurrent use.
+type Veil struct {
+	replacer *strings.Replacer
+	longest  int
+	short    map[string]string
+}
+
+// NewVeil hides a value however a URL, JSON or HTML spells it. One of under six
+// characters it hides only as a whole JSON string, or "1" would be taken out of everything.
+func NewVeil(variables ...Variable) *Veil {
+	const shortestBare = 6
+	veil, names := &Veil{short: map[string]string{}}, map[string]string{}
+	for _, v := range variables {
+		quoted := string(event.AppendQuoted(nil, v.Value))
+		if v.Value == "" {
+			continue
+		} else if utf8.RuneCountInString(v.Value) < shortestBare {
+			names[quoted], veil.short[v.Value] = `"`+v.reference()+`"`, v.reference()
+			continue
+		}
+		spellings := append(redact.Spellings(v.Value), quoted[1:len(quoted)-1])
+		if previewed := redact.URL(v.Value); strings.Contains(previewed, "://") {
+			spellings = append(spellings, previewed)
+		}
+		for _, spelling := range spellings {
+			names[spelling] = v.reference()
+		}
+	}
+	var pairs []string
+	for _, value := range slices.SortedFunc(maps.Keys(names), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
+		pairs, veil.longest = append(pairs, value, names[value]), max(veil.longest, len(value))
+	}
+	veil.replacer = strings.NewReplacer(pairs...)
+	return veil
+}
+
+// Hide returns text without the values.
+func (v *Veil) Hide(text string) string { return v.replacer.Replace(text) }
+
+// HideStart is [Veil.Hide] for text that was cut short. It drops as much of the end as could be part of a value.
+func (v *Veil) HideStart(text string) string {
+	text = v.Hide(text)
+	return text[:max(0, len(text)-v.longest)]
+}
+
+var word = regexp.MustCompile(`[\pL\pN_]+(?:[.-][\pL\pN_]+)*`)
+
+// HideWords is [Veil.Hide] for text that the values were filled into. There, a
+// short one is also hidden where it is a word by itself, or all of the text.
+func (v *Veil) HideWords(text string) string {
+	if text = v.Hide(text); len(v.short) == 0 {
+		return text
+	}
+	return cmp.Or(v.short[text], word.ReplaceAllStringFunc(text, func(w string) string { return cmp.Or(v.short[w], w) }))
+}
+
+// show hides before it shortens, or the start of a value could be left in view.
+func (v *Veil) show(text string, limit int) string {
+	if len(text) <= limit+v.longest {
+		return shorten(v.Hide(text), limit)
+	}
+	text = v.HideStart(text[:limit+v.longest+1])
+	return shorten(text, max(0, min(limit, len(text)-1)))
+}
+
+func shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit] + "…"
+}
