@@ -225,7 +225,7 @@ func TestThousandsOfReloadsLeakNothing(t *testing.T) {
 			runtime.GC() // for the pools
 			var m runtime.MemStats
 			runtime.ReadMemStats(&m)
-			return runtime.NumGoroutine(), int64(m.HeapAlloc) //nolint:gosec // it is far smaller
+			return runtime.NumGoroutine(), int64(m.HeapAlloc)
 		}
 		goroutines, heap := use(0)
 		if more, larger := use(1000); more > goroutines+10 || larger > heap+1<<20 {
