@@ -36,7 +36,8 @@ type Config struct {
 	Silences  []expiry.Silence    `yaml:"silences" validate:"dive"`
 	Functions condition.Functions `yaml:"-" validate:"-"`
 	// Variables were filled into templates, statements or sinks, and may be
-	// secrets. Explanations and the admin page show their names instead.
+	// secrets. Explanations and the admin page show their names instead, and
+	// so does the error of an attempt whose receiver quotes the body.
 	Variables []condition.Variable `yaml:"-" validate:"-"`
 
 	// Limits overrides, by a sink's name, what that sink or the engine would choose.

@@ -63,9 +63,6 @@ func (p *plan) entrancesFor(m source.Message) (names []string) {
 	})
 }
 
-// Veil hides the values of [Config.Variables], as they are now.
-func (e *Engine) Veil() *condition.Veil { return condition.NewVeil(e.plan().cfg.Variables...) }
-
 // ExplainWait is [Rehearsal.Wait], with the reasons. It has no Streams if nothing comes due.
 func (r *Rehearsal) ExplainWait(d time.Duration, opts ...ExplainOption) Explanation {
 	x := r.explain(focusOf(opts), func() { r.Wait(d) })
@@ -81,10 +78,9 @@ func (r *Rehearsal) explain(f focus, do func()) Explanation {
 	do()
 	r.router.trail, r.trials = nil, nil
 	if r.explainer == nil {
-		variables := t.plan.cfg.Variables
-		r.explainer, r.veil = condition.NewExplainer(r.router.matchers, variables...), condition.NewVeil(variables...)
+		r.explainer = condition.NewExplainer(r.router.matchers, t.plan.cfg.Variables...)
 	}
-	n := narrator{Explainer: r.explainer, veil: r.veil, focus: f, trail: t, live: r.live, router: router{plan: t.plan, silences: r.router.silences}}
+	n := narrator{Explainer: r.explainer, focus: f, trail: t, live: r.live, router: router{plan: t.plan, silences: r.router.silences}}
 	return n.tell(r.now)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/tocsin/tocsin/expiry"
 	"github.com/tocsin/tocsin/sink/sinktest"
 	"github.com/tocsin/tocsin/source"
+	"github.com/tocsin/tocsin/template"
 )
 
 type routingSource struct{ source.Source }
@@ -33,6 +34,13 @@ func TestExplainFindsTheStreamsThatSourcesFill(t *testing.T) {
 			t.Errorf("%s: got %q and %v, want %q", data, x.Summary, err, want)
 		}
 	}
+}
+
+func TestExplainSumsUpARuleThatPartlyFails(t *testing.T) {
+	engine := unstarted(t, alerting.Config{Rules: []alerting.Rule{{Name: "both", From: "in", Send: []alerting.Action{
+		{To: "out"}, {Name: "linked", To: "out", URL: template.Must(template.URL("{{link}}"))},
+	}}}})
+	wantText(t, engine.Rehearse().Explain(messageOf(`{}`)), "would notify (both); a dead letter (both)")
 }
 
 func TestExplainTakesAnyStream(t *testing.T) {

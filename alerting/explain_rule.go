@@ -276,19 +276,19 @@ func (n *narrator) request(t tracedTrial) Request {
 	if t.Err != nil {
 		return Request{To: t.To, Error: n.Show(t.Err.Error(), longestDetail)}
 	}
-	note := t.Notification
+	note, veil := t.Notification, n.trail.plan.veil
 	previewer, previewed := n.trail.plan.cfg.Sinks[t.To].(sink.Previewer)
 	if !previewed && note.URL != "" {
 		note.URL = redact.URL(note.URL)
 	}
 	// A sink may escape or cut a value, after which it would not be recognised.
-	if body := n.veil.Hide(string(t.given.Body)); previewed && body != string(t.given.Body) {
+	if body := veil.Hide(string(t.given.Body)); previewed && body != string(t.given.Body) {
 		t.given.Body = []byte(body)
 		if again, err := previewer.Preview(t.given); err == nil {
 			note = again
 		}
 	}
-	show := func(text string, limit int) string { return n.Show(n.veil.HideWords(text), limit) }
+	show := func(text string, limit int) string { return n.Show(veil.HideWords(text), limit) }
 	byName := func(fields event.Fields) map[string]string {
 		if len(fields) == 0 {
 			return nil

@@ -32,7 +32,6 @@ const (
 type narrator struct {
 	*condition.Explainer
 	focus
-	veil   *condition.Veil // of the variables in templates
 	trail  *trail
 	live   *live // nil in a plain rehearsal
 	router router

@@ -44,8 +44,14 @@ func (n *narrator) summary(visits []*visit, missed []miss) string {
 		}
 		if taken = taken || v.fed && v.failure == nil && len(v.emitted) == 0; n.trail.isReached(v) {
 			for _, f := range v.fates {
-				if outcome := f.outcome(); n.wants(f.rule) {
-					rolls[outcome] = rolls[outcome].with(f.rule.name)
+				if !n.wants(f.rule) {
+					continue
+				}
+				outcome := f.outcome()
+				rolls[outcome] = rolls[outcome].with(f.rule.name)
+				// One action or recipient may fail while another is notified.
+				if outcome != Dead && slices.ContainsFunc(f.trials, func(t tracedTrial) bool { return t.Err != nil }) {
+					rolls[Dead] = rolls[Dead].with(f.rule.name)
 				}
 			}
 			continue

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/expiry"
 	"github.com/tocsin/tocsin/internal/backoff"
 	"github.com/tocsin/tocsin/internal/check"
@@ -30,6 +31,7 @@ type plan struct {
 	outlets map[string]*outlet
 	identities
 
+	veil     *condition.Veil // of cfg.Variables
 	meters   meters
 	silences atomic.Pointer[[]expiry.Silence] // the configured ones, then the stored
 	edition  int                              // how many plans came before it
@@ -94,7 +96,7 @@ type outlet struct {
 // newPlan takes over what still applies of the plan before, which may be empty.
 func newPlan(cfg Config, before *plan) (*plan, error) {
 	p := &plan{cfg: cfg.withDefaults(), streams: map[string]*stream{}, outlets: map[string]*outlet{}, made: time.Now()}
-	p.meters = newMeters(&before.meters)
+	p.meters, p.veil = newMeters(&before.meters), condition.NewVeil(cfg.Variables...)
 	errs := []error{check.Struct(cfg), checkDrivers(cfg), p.addStreams(cfg)}
 	for i, r := range cfg.Rules {
 		errs = append(errs, check.Under(fmt.Sprintf("rules[%d]", i), p.addRule(r, before)))

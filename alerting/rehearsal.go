@@ -28,7 +28,6 @@ type Rehearsal struct {
 
 	memory    *noise.Machine // one of the machines
 	explainer *condition.Explainer
-	veil      *condition.Veil
 	live      *live // nil unless it stands in for the running engine
 }
 

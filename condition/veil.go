@@ -15,9 +15,10 @@ import (
 // A Veil puts ${NAME} in place of variables' values, in text that people are to see.
 // It is safe for concurrent use.
 type Veil struct {
-	replacer *strings.Replacer
-	longest  int
-	short    map[string]string
+	replacer  *strings.Replacer
+	spellings []string
+	longest   int
+	short     map[string]string
 }
 
 // NewVeil hides a value however a URL, JSON or HTML spells it. One of under six
@@ -41,8 +42,9 @@ func NewVeil(variables ...Variable) *Veil {
 			names[spelling] = v.reference()
 		}
 	}
+	veil.spellings = slices.SortedFunc(maps.Keys(names), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	var pairs []string
-	for _, value := range slices.SortedFunc(maps.Keys(names), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
+	for _, value := range veil.spellings {
 		pairs, veil.longest = append(pairs, value, names[value]), max(veil.longest, len(value))
 	}
 	veil.replacer = strings.NewReplacer(pairs...)
@@ -52,10 +54,15 @@ func NewVeil(variables ...Variable) *Veil {
 // Hide returns text without the values.
 func (v *Veil) Hide(text string) string { return v.replacer.Replace(text) }
 
-// HideStart is [Veil.Hide] for text that was cut short. It drops as much of the end as could be part of a value.
+// HideStart is [Veil.Hide] for text that was cut short. It drops an end that could be the start of a value.
 func (v *Veil) HideStart(text string) string {
 	text = v.Hide(text)
-	return text[:max(0, len(text)-v.longest)]
+	for at := max(0, len(text)-v.longest); at < len(text); at++ {
+		if slices.ContainsFunc(v.spellings, func(value string) bool { return strings.HasPrefix(value, text[at:]) }) {
+			return text[:at]
+		}
+	}
+	return text
 }
 
 var word = regexp.MustCompile(`[\pL\pN_]+(?:[.-][\pL\pN_]+)*`)

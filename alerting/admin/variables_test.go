@@ -9,6 +9,8 @@ import (
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/admin"
+	"github.com/tocsin/tocsin/alerting/dead"
+	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/expiry"
 	"github.com/tocsin/tocsin/sink"
@@ -21,7 +23,7 @@ func TestNoViewShowsAVariable(t *testing.T) {
 	echo := rule("echo", "plant", "true", "pager")
 	echo.Send[0].Body = template.Must(template.Text("say open&sesame"))
 	echo.Send[0].OrderBy = template.Must(template.Field("open&sesame"))
-	run(t, h, "", alerting.Config{
+	engine := run(t, h, "", alerting.Config{
 		Sources: map[string]source.Source{"plant": events},
 		Sinks: map[string]sink.Sink{"pager": sink.Func(func(_ context.Context, n sink.Notification) error {
 			return sink.Permanent(errors.New("will not " + string(n.Body)))
@@ -38,6 +40,11 @@ func TestNoViewShowsAVariable(t *testing.T) {
 	for _, r := range [][3]string{{"GET", "letters"}, {"GET", "history"}, {"POST", "explain", `{"event": "{}"}`}} {
 		if got := serve(h, local(r[0], "/api/"+r[1], r[2])).Body.String(); strings.Contains(got, "open") || !strings.Contains(got, "say ${WORD}") {
 			t.Errorf("%s shows %s", r[1], got)
+		}
+	}
+	for l, err := range dead.List(t.Context(), engine.Store(), dead.Filter{}) {
+		if err != nil || l.Reason != store.Refused || l.Delivery.Error != "will not say ${WORD}" {
+			t.Errorf("the store has a letter that is %s with %q, and %v", l.Reason, l.Delivery.Error, err)
 		}
 	}
 	if n := call[struct{ Matching int }](t, h, "GET history?q=sesam", "").Matching; n != 0 {

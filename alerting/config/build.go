@@ -91,8 +91,8 @@ func (b *builder) build(doc *document.Node) {
 		b.running = new(Job) // whose engine may be stopped, which closes its drivers
 	}
 
-	b.keepHidden(doc.Get("sinks"))
-	b.keepHidden(doc.Get("statements"))
+	b.keepHidden(doc.Get("sinks"), shortestSetting)
+	b.keepHidden(doc.Get("statements"), shortestSetting)
 	var limits, rules []*document.Node
 	for _, entry := range doc.Get("sinks").All() {
 		b.addSink(entry)

@@ -16,18 +16,21 @@ func (b *builder) discreet(n *document.Node, t template.Templater) template.Temp
 	if t == nil || len(filledIn(n)) == 0 {
 		return t
 	}
-	b.keepHidden(n)
+	b.keepHidden(n, 1)
 	variables := b.variables
 	return &discreetTemplate{t, func(message string) string { return variables.hideParts(n, message) }}
 }
 
-// keepHidden tells the engine of the variables at and under n.
-func (b *builder) keepHidden(n *document.Node) {
+// shortestSetting keeps a port, a user name or a threshold from being hidden wherever a request has the same word.
+const shortestSetting = 6
+
+// keepHidden tells the engine of the variables at and under n that have at least so many bytes.
+func (b *builder) keepHidden(n *document.Node, shortest int) {
 	hidden := &b.job.Config.Variables
 	for _, text := range filledIn(n) {
 		for _, written := range reference.FindAllString(text.Before.Text, -1) {
 			value, name, err := b.variables.resolve(written)
-			if v := (condition.Variable{Name: name, Value: value}); err == nil && name != "" && !slices.Contains(*hidden, v) {
+			if v := (condition.Variable{Name: name, Value: value}); err == nil && name != "" && len(value) >= shortest && !slices.Contains(*hidden, v) {
 				*hidden = append(*hidden, v)
 			}
 		}
