@@ -106,8 +106,10 @@ func (p *plan) continues(before *plan) bool {
 			return false
 		}
 	}
+	// What a removed action leaves waiting could be overtaken, were it put back with another URL.
+	ordered := slices.ContainsFunc(slices.Collect(maps.Values(before.feeds)), func(f feed) bool { return f.ordered })
 	for id, was := range before.byID {
-		if a := p.byID[id]; a != nil && a.outlet != was.outlet {
+		if a := p.byID[id]; a == nil && ordered || a != nil && a.outlet != was.outlet {
 			return false
 		}
 	}
