@@ -134,13 +134,13 @@ func TestARunnerOutlivesWhatAReloadGetsWrong(t *testing.T) {
 	to.wantExactly(t, want...)
 }
 
-func TestAListenerGoesBackToItsPort(t *testing.T) {
+func TestAListenerStaysWhenItsNewPortIsTaken(t *testing.T) {
 	t.Parallel()
 	to, address := startReceiver(t), vacantAddress(t)
 	const job = "sources: {in: {webhook: {address: %q}}}\nsinks: {out: {http: {url: %q}}}\nrules: [{from: in, send: [{to: out}]}]"
 	r := startReloading(t, fmt.Sprintf(job, address, to.URL), "--metrics", "127.0.0.1:0")
 	r.awaitPage("/readyz", http.StatusOK, "ready")
-	r.change(fmt.Sprintf(job, to.Listener.Addr(), to.URL), "went back")
+	r.change(fmt.Sprintf(job, to.Listener.Addr(), to.URL), "the reload is refused")
 	r.awaitPage("/readyz", http.StatusOK, "ready")
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+address, strings.NewReader(`{"n":1}`))
 	reply, err := http.DefaultClient.Do(request)
