@@ -39,6 +39,8 @@ type backlog struct {
 	sweepAt int64    // no ticket's deadline is much earlier; 0 if there is none
 	swept   int64
 
+	ahead map[store.ID][]byte // records of tickets that are behind a head
+
 	loaded   int // in the ready list, or on the way there
 	loading  bool
 	failures int // of loading, in a row
@@ -85,6 +87,7 @@ func (q *destination) shelve(d *delivery, now time.Time) {
 
 // unload returns what was taken from the backlog and is not being sent.
 func (q *destination) unload(now time.Time) {
+	q.forgetAhead()
 	for d := range q.ready.All() {
 		if d.loaded {
 			q.shelve(d, now)

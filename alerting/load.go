@@ -49,16 +49,25 @@ func (q *destination) refill(now time.Time) {
 	}
 }
 
+// page returns how many of q's records make a read of a fair size.
+func (q *destination) page() int64 {
+	if q.bytes <= 0 {
+		return loadPage
+	}
+	return max(1, min(loadPage, store.PageBytes*q.stored/q.bytes))
+}
+
+// sharedPage is page for records that stay in memory, where all destinations have one limit.
+func (q *destination) sharedPage() int64 {
+	return max(1, min(q.page(), (maxLoaded-q.shift.loaded.Load())/4))
+}
+
 // dueTickets takes the tickets to load next.
 func (q *destination) dueTickets(now time.Time) (tickets []ticket) {
 	b := &q.backlog
-	page := int64(loadPage)
-	if q.bytes > 0 {
-		page = max(1, min(page, store.PageBytes*q.stored/q.bytes))
-	}
 	switch {
 	case len(b.overdue) > 0:
-		n := min(len(b.overdue), int(page))
+		n := min(len(b.overdue), int(q.page()))
 		if tickets, b.overdue = b.overdue[:n:n], b.overdue[n:]; len(b.overdue) == 0 {
 			b.overdue = nil
 		}
@@ -70,7 +79,7 @@ func (q *destination) dueTickets(now time.Time) (tickets []ticket) {
 			tickets = append(tickets, b.tickets.Pop()) // a probe goes whether it is due or not
 		}
 	default:
-		page = max(1, min(page, (maxLoaded-q.shift.loaded.Load())/4))
+		page := q.sharedPage()
 		for int64(b.loaded) <= page/2 && int64(len(tickets)) < page && b.tickets.Len() > 0 {
 			if due := b.tickets.Peek().due; due > now.UnixNano() {
 				q.wakeBy(time.Unix(0, due), now)
@@ -94,18 +103,19 @@ func (q *destination) fetch(tickets []ticket, now time.Time) {
 		}
 	}
 	if len(absent) > 0 {
+		t := q.planTrip(absent)
 		q.backlog.loading = true
 		q.countLoaded(len(absent))
 		q.shift.spawn(q.shift.ctx, func(ctx context.Context) error {
-			q.load(ctx, absent)
+			q.load(ctx, absent, t)
 			return nil
 		})
 	}
 }
 
-func (q *destination) load(ctx context.Context, tickets []ticket) {
+func (q *destination) load(ctx context.Context, tickets []ticket, t trip) {
 	s := q.shift
-	deliveries, err := q.read(ctx, tickets)
+	deliveries, err := q.read(ctx, tickets, t)
 
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -124,6 +134,9 @@ func (q *destination) load(ctx context.Context, tickets []ticket) {
 		}
 	default:
 		b.failures = 0
+		if !q.breaker.Open() {
+			q.keepAhead(t.records)
+		}
 		for i, d := range deliveries {
 			if d == nil {
 				q.vanished(tickets[i], now)
@@ -135,29 +148,27 @@ func (q *destination) load(ctx context.Context, tickets []ticket) {
 	q.kick(now)
 }
 
-// read returns the delivery for each ticket, or nil. It needs no lock.
-func (q *destination) read(ctx context.Context, tickets []ticket) ([]*delivery, error) {
-	ids := make([]store.ID, len(tickets))
-	for i, t := range tickets {
-		ids[i] = t.id
-	}
-	records, err := q.shift.cfg.Store.Get(ctx, q.table, ids)
-	if err != nil {
+// read returns the delivery for each ticket, or nil, and leaves in t only the
+// records that were read ahead. It needs no lock.
+func (q *destination) read(ctx context.Context, tickets []ticket, t trip) ([]*delivery, error) {
+	if err := t.complete(ctx, q.shift.cfg.Store, q.table); err != nil {
 		return nil, err
 	}
 	r := router{plan: q.shift.plan()}
 	deliveries := make([]*delivery, len(tickets))
-	for i, data := range records {
+	for i, ticket := range tickets {
+		data := t.records[ticket.id]
 		if data == nil {
 			continue
 		}
+		delete(t.records, ticket.id)
 		var d *delivery
 		if stored, err := store.DecodeDelivery(data); err != nil {
-			d = damaged(store.Record{ID: ids[i], Data: data}, err)
+			d = damaged(store.Record{ID: ticket.id, Data: data}, err)
 		} else {
 			d = r.restore(stored)
 		}
-		d.ID, d.to, d.key, d.size = ids[i], q, tickets[i].key, int64(len(data))
+		d.ID, d.to, d.key, d.size = ticket.id, q, ticket.key, int64(len(data))
 		deliveries[i] = d
 	}
 	return deliveries, nil

@@ -38,6 +38,7 @@ func (q *destination) queueBehind(t ticket) bool {
 
 // blockChain stores what waits behind a head that has failed.
 func (q *destination) blockChain(key uint64) {
+	q.forgetAhead()
 	c := q.chains[key]
 	if c == nil || c.failing {
 		return
