@@ -3,6 +3,7 @@ package event
 import (
 	"fmt"
 	"iter"
+	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -49,7 +50,7 @@ func ParsePath(text string) (Path, error) {
 		return Path{}, nil
 	}
 	p := Path{text: text, hash: xxhash.Sum64String(text)}
-	var dotted []int // where each key of the current dotted run starts
+	dotted := make([]int, 0, 8) // where each key of the current dotted run starts
 	for at := 0; at < len(text) || at == 0; {
 		fail := func(cause string) (Path, error) { return Path{}, &PathError{text, at, cause} }
 		if len(p.steps) == MaxPathSteps {
@@ -60,7 +61,7 @@ func ParsePath(text string) (Path, error) {
 			if cause != "" {
 				return fail(cause)
 			}
-			p.steps, dotted, at = append(p.steps, s), nil, at+size
+			p.steps, dotted, at = append(p.steps, s), dotted[:0], at+size
 			continue
 		}
 		if at > 0 {
@@ -114,11 +115,13 @@ func (p Path) Keys() iter.Seq[string] {
 	}
 }
 
-func endsKey(r rune) bool { return strings.ContainsRune(`.[]"'`, r) || unicode.IsSpace(r) }
+func endsKey(r rune) bool {
+	return r == '.' || r == '[' || r == ']' || r == '"' || r == '\'' || unicode.IsSpace(r)
+}
 
 func parseIndex(s string) int {
-	if n, err := strconv.Atoi(s); err == nil && countDigits(s) == len(s) {
-		return n
+	if n, ok := parseInt(s); ok && countDigits(s) == len(s) && n <= math.MaxInt {
+		return int(n)
 	}
 	return -1
 }

@@ -1,7 +1,6 @@
 package template
 
 import (
-	"cmp"
 	"fmt"
 	"mime"
 	"regexp"
@@ -36,7 +35,9 @@ func Body(json, contentType string, funcs ...Functions) (Templater, error) {
 	if err != nil {
 		return nil, err
 	}
-	contentType = cmp.Or(strings.TrimSpace(contentType), typeOf(root))
+	if contentType = strings.TrimSpace(contentType); contentType == "" {
+		contentType = typeOf(root)
+	}
 	media, _, err := mime.ParseMediaType(contentType)
 	if err != nil {
 		return nil, fmt.Errorf("content type %q: %w", contentType, err)
@@ -48,7 +49,7 @@ func Body(json, contentType string, funcs ...Functions) (Templater, error) {
 		b.form(root)
 	case subtype == "ndjson" || subtype == "jsonl" || subtype == "jsonlines":
 		b.jsonLines(root)
-	case strings.HasPrefix(media, "multipart/") && (!isString || marker.MatchString(root.Text())):
+	case strings.HasPrefix(media, "multipart/") && (!isString || hasMarker(root.Text())):
 		b.failf("a %s body cannot be a template; send JSON or %s", media, formType)
 	case (isHTML || subtype == "xml") && !isString:
 		b.failf("write a %s body as one string, not as a JSON %v", media, root.Kind())
@@ -66,12 +67,15 @@ func Body(json, contentType string, funcs ...Functions) (Templater, error) {
 
 // typeOf picks the content type of a body that was given none.
 func typeOf(root event.Value) string {
+	if root.Kind() != event.String {
+		return jsonType
+	}
 	text := strings.TrimSpace(root.Text())
 	pieces, _ := split(text) // any mistake is reported when the body is built
 	_, isValue := lone(pieces)
 	written, err := parseJSON(text)
 	switch {
-	case root.Kind() != event.String, isValue, meantAsJSON.MatchString(text), err == nil && written.Kind() >= event.Array:
+	case isValue, meantAsJSON.MatchString(text), err == nil && written.Kind() >= event.Array:
 		return jsonType
 	case startsHTML.MatchString(text):
 		return htmlType

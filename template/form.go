@@ -28,7 +28,7 @@ func (b *builder) form(root event.Value) {
 	case event.Object:
 		b.rewritten(dropAmpersand, func() {
 			for name, field := range root.Members() {
-				if marker.MatchString(name) {
+				if hasMarker(name) {
 					b.failf("the name of a form's field cannot hold a value: %q", name)
 				}
 				for v := range repeats(field) {

@@ -73,7 +73,7 @@ func (b *builder) escaped(pieces []piece, x *escaper) {
 // bare quotes inside them. It first quotes those as strict JSON would have them.
 func parseJSON(src string) (event.Value, error) {
 	root, strictErr := event.OfJSON(src)
-	if strictErr == nil || !marker.MatchString(src) {
+	if strictErr == nil || !hasMarker(src) {
 		return root, strictErr
 	}
 	pieces, err := split(src)

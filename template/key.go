@@ -2,9 +2,8 @@ package template
 
 import (
 	"errors"
+	"slices"
 	"strings"
-
-	"github.com/tocsin/tocsin/event"
 )
 
 // Key returns a template that groups events, as for dedupe or order. Each part is
@@ -18,7 +17,7 @@ func Key(parts []string, funcs ...Functions) (Templater, error) {
 	}
 	b := newBuilder(funcs)
 	add := func(part string) {
-		if !strings.Contains(part, "{{") && !strings.Contains(part, "__stream__:") {
+		if !hasMarker(part) {
 			part = "{{" + part + "}}"
 		}
 		for _, p := range b.split(part) {
@@ -41,5 +40,5 @@ func Key(parts []string, funcs ...Functions) (Templater, error) {
 func MustKey(parts ...string) Templater { return Must(Key(parts)) }
 
 func quoteTail(dst []byte, from int) []byte {
-	return event.AppendQuoted(dst[:from], string(dst[from:]))
+	return append(slices.Insert(jsonEscaper.escape(dst, from), from, '"'), '"')
 }

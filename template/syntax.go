@@ -2,7 +2,6 @@ package template
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,7 +13,23 @@ import (
 
 const pathMarker = "__stream__:"
 
-var marker = regexp.MustCompile(`\{\{+|` + pathMarker)
+// findMarker locates the first path marker or run of opening braces. The end is 0 if there is none.
+func findMarker(s string) (start, end int) {
+	for i := range len(s) {
+		switch rest := s[i:]; {
+		case strings.HasPrefix(rest, "{{"):
+			return i, len(s) - len(strings.TrimLeft(rest, "{"))
+		case strings.HasPrefix(rest, pathMarker):
+			return i, i + len(pathMarker)
+		}
+	}
+	return 0, 0
+}
+
+func hasMarker(s string) bool {
+	_, end := findMarker(s)
+	return end > 0
+}
 
 // A piece is a run of a template's source: literal text, or one value with its marker.
 type piece struct {
@@ -40,14 +55,14 @@ func split(src string) ([]piece, error) {
 	}
 	var pieces []piece
 	for rest := src; rest != ""; {
-		found := marker.FindStringIndex(rest)
-		if found == nil {
+		start, end := findMarker(rest)
+		if end == 0 {
 			return append(pieces, piece{kind: literal, text: rest}), nil
 		}
-		start, inside := found[0], rest[found[1]:]
+		inside := rest[end:]
 		kind, size, mistake := path, 0, ""
 		if rest[start] == '{' {
-			start = found[1] - len("{{") // any earlier braces are text
+			start = end - len("{{") // any earlier braces are text
 			kind, size = expression, sizeThrough(inside, "}}")
 			mistake = `"{{" is not closed by "}}"; for the braces themselves write {{ '{{' }}`
 		} else {
@@ -60,7 +75,7 @@ func split(src string) ([]piece, error) {
 		if start > 0 {
 			pieces = append(pieces, piece{kind: literal, text: rest[:start]})
 		}
-		pieces, rest = append(pieces, piece{kind: kind, text: rest[start : found[1]+size]}), inside[size:]
+		pieces, rest = append(pieces, piece{kind: kind, text: rest[start : end+size]}), inside[size:]
 	}
 	return pieces, nil
 }

@@ -27,11 +27,14 @@ func CompileCondition(src string, funcs Functions) (*Program, error) {
 }
 
 func compile(what, src string, funcs Functions, parse func(*parser) (*expr.Node, error)) (*Program, error) {
-	tokens, err := lex(src)
-	if err != nil {
+	p, _ := parsers.Get().(*parser)
+	defer p.release()
+	p.funcs, p.grammar = funcs, sharedGrammar()
+	var err error
+	if p.tokens, err = lex(p.tokens, src); err != nil {
 		return nil, Locate(what, src, err)
 	}
-	root, err := parse(&parser{tokens: tokens, funcs: funcs, grammar: sharedGrammar()})
+	root, err := parse(p)
 	if err == nil {
 		err = root.Compile()
 	}

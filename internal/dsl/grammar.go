@@ -94,7 +94,7 @@ func phraseOf(e gval.Evaluable) *phrase {
 
 // parseAll has gval parse the tokens, up to the first that cannot continue an expression.
 func (p *parser) parseAll() (*phrase, error) {
-	var text []byte
+	text := make([]byte, 0, 128)
 	for i, t := range p.tokens {
 		if t.kind == infix {
 			text = append(text, t.spelling...)

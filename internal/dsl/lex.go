@@ -35,13 +35,12 @@ func (t token) endsOperand() bool {
 
 const byteOrderMark = '\uFEFF'
 
-// lex splits src into tokens, the last of which is the end. It stands in for
+// lex appends the tokens of src, the last of which is the end. It stands in for
 // gval's scanner, which knows only Go's literals and does not tell its position.
-func lex(src string) ([]token, error) {
+func lex(tokens []token, src string) ([]token, error) {
 	if len(src) > MaxLength {
 		return nil, expr.Errorf(0, "this is %d bytes long, over the limit of %d; split it", len(src), MaxLength)
 	}
-	tokens := make([]token, 0, 16)
 	for at, afterOperand := 0, false; ; {
 		rest := strings.TrimLeftFunc(src[at:], isSpace)
 		if rest == "" {

@@ -66,6 +66,9 @@ func lexText(s string) (token, error) {
 // unescape keeps a backslash that starts no escape, so that '\d+\b' is the
 // regular expression that it looks like.
 func unescape(s string) string {
+	if !strings.Contains(s, `\`) {
+		return s
+	}
 	var text strings.Builder
 	for {
 		before, after, found := strings.Cut(s, `\`)

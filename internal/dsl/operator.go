@@ -38,7 +38,7 @@ func junction(name string, a, b *expr.Node) (*expr.Node, error) {
 		return nil, err
 	}
 	if a.Func != expr.Builtin(name) {
-		a = builtin(name, a.Offset, a)
+		return builtin(name, a.Offset, a, b), checkTest(b)
 	}
 	a.Args = append(a.Args, b)
 	return a, checkTest(b)

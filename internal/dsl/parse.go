@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/PaesslerAG/gval"
 
@@ -25,7 +26,19 @@ type parser struct {
 	result *phrase
 }
 
+// parsers keeps the room for tokens, which is several times the size of a tree.
+var parsers = sync.Pool{New: func() any { return new(parser) }}
+
+func (p *parser) release() {
+	clear(p.tokens)
+	*p = parser{tokens: p.tokens[:0]}
+	parsers.Put(p)
+}
+
 func (p *parser) expression() (*expr.Node, error) {
+	if t := p.tokens[0]; t.kind == name && p.peek().kind == end { // as in most templates; gval has nothing to group
+		return field(t.text, t.offset)
+	}
 	whole, err := p.parseAll()
 	if err != nil {
 		return nil, err

@@ -141,10 +141,11 @@ func (f *Func) as(role Role) *Func {
 }
 
 func (f *Func) checkArity(given int) error {
+	if f.MinArgs <= given && given <= f.MaxArgs {
+		return nil
+	}
 	want, last := fmt.Sprint(f.MinArgs), f.MinArgs
 	switch {
-	case f.MinArgs <= given && given <= f.MaxArgs:
-		return nil
 	case f.MaxArgs == Many:
 		want = "at least " + want
 	case f.MaxArgs > f.MinArgs:

@@ -7,9 +7,9 @@
 package expr
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/tocsin/tocsin/event"
 )
@@ -150,13 +150,17 @@ func detach(v event.Value) event.Value {
 func (n *Node) AppendKey(dst []byte) []byte {
 	switch {
 	case n.Path != nil:
-		return strconv.AppendQuote(append(dst, '.'), n.Path.String())
+		return appendSized(append(dst, '.'), n.Path.String())
 	case n.Func == nil:
-		return strconv.AppendQuote(append(dst, '0'+byte(n.Value.Kind())), n.Value.Text())
+		return appendSized(append(dst, '0'+byte(n.Value.Kind())), n.Value.Text())
 	}
 	dst = append(append(dst, n.Func.Name...), '(')
 	for _, arg := range n.Args {
 		dst = append(arg.AppendKey(dst), ',')
 	}
 	return append(dst, ')')
+}
+
+func appendSized(dst []byte, text string) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
 }
