@@ -39,8 +39,8 @@ func (ids *identities) actionsNamed(name string) []*action {
 
 // identify names every rule and action, using as little as tells them apart.
 func (ids *identities) identify(rules []*rule) error {
-	*ids = identities{map[string]*action{}, map[string]*action{}, map[string]*rule{}}
-	alike := map[string]int{}
+	*ids = identities{make(map[string]*action, len(rules)), make(map[string]*action, len(rules)), map[string]*rule{}}
+	alike := make(map[string]int, len(rules))
 	for _, r := range rules {
 		for _, a := range r.actions {
 			a.fingerprint = digest(r.stream.name, textOf(r.when), a.outlet.id, a.method)
@@ -50,19 +50,18 @@ func (ids *identities) identify(rules []*rule) error {
 	var errs []error
 	copies := map[string]int{}
 	for i, r := range rules {
-		place := fmt.Sprintf("rules[%d]", i)
 		switch {
 		case !r.named:
 			r.name = r.stream.name + "-" + digest(textOf(r.when))[:8]
 		case ids.byRule[r.name] != nil:
-			errs = append(errs, check.Fieldf(place+".name", "another rule is named %q", r.name))
+			errs = append(errs, check.Fieldf(fmt.Sprintf("rules[%d].name", i), "another rule is named %q", r.name))
 			continue
 		default:
 			ids.byRule[r.name] = r
 		}
 		for j, a := range r.actions {
 			if err := ids.add(a, alike[a.fingerprint] > 1, copies); err != nil {
-				errs = append(errs, &check.FieldError{Field: fmt.Sprintf("%s.send[%d]", place, j), Err: err})
+				errs = append(errs, &check.FieldError{Field: fmt.Sprintf("rules[%d].send[%d]", i, j), Err: err})
 			}
 		}
 	}
@@ -155,4 +154,6 @@ func appendParts(dst []byte, parts ...string) []byte {
 }
 
 // digest is a shorter hash, enough to tell the parts of one configuration apart.
-func digest(parts ...string) string { return string(appendDigest(nil, parts...)[:16]) }
+func digest(parts ...string) string {
+	return string(appendDigest(make([]byte, 0, 256), parts...)[:16])
+}

@@ -95,16 +95,14 @@ type outlet struct {
 
 // newPlan takes over what still applies of the plan before, which may be empty.
 func newPlan(cfg Config, before *plan) (*plan, error) {
-	p := &plan{cfg: cfg.withDefaults(), streams: map[string]*stream{}, outlets: map[string]*outlet{}, made: time.Now()}
-	p.meters, p.veil = newMeters(&before.meters), condition.NewVeil(cfg.Variables...)
-	errs := []error{check.Struct(cfg), checkDrivers(cfg), p.addStreams(cfg)}
-	for i, r := range cfg.Rules {
-		errs = append(errs, check.Under(fmt.Sprintf("rules[%d]", i), p.addRule(r, before)))
+	p, err := draftPlan(cfg, before)
+	if cfg.Store == nil { // a validate tag would walk the fields of a store that is in use
+		err = errors.Join(check.Fieldf("store", "is required"), err)
 	}
-	errs = append(errs, p.identify(p.rules), p.checkSilences(cfg.Silences))
-	if err := errors.Join(errs...); err != nil {
+	if err != nil {
 		return nil, err
 	}
+	p.veil = condition.NewVeil(cfg.Variables...)
 	for _, s := range p.streams {
 		s.buildIndex()
 	}
@@ -118,11 +116,21 @@ func newPlan(cfg Config, before *plan) (*plan, error) {
 	return p, nil
 }
 
+// draftPlan goes as far as it takes to find cfg's mistakes.
+func draftPlan(cfg Config, before *plan) (*plan, error) {
+	p := &plan{cfg: cfg.withDefaults(), streams: map[string]*stream{}, outlets: map[string]*outlet{}, made: time.Now()}
+	p.meters = newMeters(&before.meters)
+	errs := []error{check.Struct(cfg), checkDrivers(cfg), p.addStreams(cfg)}
+	for i, r := range cfg.Rules {
+		if err := p.addRule(r, before); err != nil {
+			errs = append(errs, check.Under(fmt.Sprintf("rules[%d]", i), err))
+		}
+	}
+	return p, errors.Join(append(errs, p.identify(p.rules), p.checkSilences(cfg.Silences))...)
+}
+
 func checkDrivers(cfg Config) error {
 	var errs []error
-	if cfg.Store == nil { // a validate tag would walk the fields of a store that is in use
-		errs = append(errs, check.Fieldf("store", "is required"))
-	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Sources)) {
 		if cfg.Sources[name] == nil {
 			errs = append(errs, check.Fieldf("sources."+name, "is nil"))
@@ -165,10 +173,11 @@ func newAction(from Action, r *rule, out *outlet) *action {
 }
 
 func sortedFields(byName map[string]template.Templater, list string) []field {
-	var fields []field
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		fields = append(fields, field{name, byName[name], list != "" && name == list})
+	fields := slices.Grow([]field(nil), len(byName))
+	for name, value := range byName {
+		fields = append(fields, field{name, value, list != "" && name == list})
 	}
+	slices.SortFunc(fields, func(a, b field) int { return strings.Compare(a.name, b.name) })
 	return fields
 }
 

@@ -10,9 +10,21 @@ type Route struct {
 }
 
 // Routes lists every action, in the order of the configuration.
-func (e *Engine) Routes() []Route {
-	var routes []Route
-	for _, r := range e.plan().rules {
+func (e *Engine) Routes() []Route { return e.plan().routes() }
+
+// Validate reports the mistakes that [New] would, except that cfg needs no Store, and
+// returns the routes that the engine would have. It takes less time than New.
+func Validate(cfg Config) ([]Route, error) {
+	p, err := draftPlan(cfg, new(plan))
+	if err != nil {
+		return nil, err
+	}
+	return p.routes(), nil
+}
+
+func (p *plan) routes() []Route {
+	routes := make([]Route, 0, len(p.byID))
+	for _, r := range p.rules {
 		for _, a := range r.actions {
 			routes = append(routes, Route{
 				Rule: r.name, From: r.stream.name, To: a.outlet.sinkName,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/tocsin/tocsin/alerting/internal/noise"
@@ -120,9 +119,16 @@ func (p *plan) noiseRules() map[string]noise.Rule {
 
 func (p *plan) checkSilences(silences []expiry.Silence) error {
 	var errs []error
+	if len(silences) == 0 {
+		return nil
+	}
+	names := make(map[string]bool, len(p.rules))
+	for _, r := range p.rules {
+		names[r.name] = true
+	}
 	for i, s := range silences {
 		place := fmt.Sprintf("silences[%d]", i)
-		if !slices.ContainsFunc(p.rules, func(r *rule) bool { return r.name == s.Rule }) {
+		if !names[s.Rule] {
 			errs = append(errs, known(place+".rule", "rule", s.Rule, p.byRule))
 		}
 		if !s.Until.IsZero() && !s.Until.After(s.From) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/tocsin/tocsin/alerting"
-	"github.com/tocsin/tocsin/alerting/store/memory"
 	"github.com/tocsin/tocsin/internal/document"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/source"
@@ -30,6 +29,8 @@ type builder struct {
 	sinkEntries map[string]sinkEntry
 	// statementSettings are all that the program was compiled from.
 	statementSettings *document.Node
+	// scratch holds the JSON of one node at a time.
+	scratch []byte
 }
 
 // A sinkEntry is what an action must know of its sink.
@@ -38,11 +39,11 @@ type sinkEntry struct {
 	lacksURL, speaksHTTP bool
 }
 
-func newBuilder(r *Registry, opts Options) *builder {
+func newBuilder(r *Registry, from *recipe) *builder {
 	return &builder{
 		Registry:  r,
-		opts:      opts,
-		variables: newVariables(opts.Environ),
+		opts:      from.opts,
+		variables: newVariables(from.opts.Environ),
 		job: &Job{
 			Config: alerting.Config{
 				Sources: map[string]source.Source{},
@@ -55,6 +56,7 @@ func newBuilder(r *Registry, opts Options) *builder {
 			parts:   map[part]fingerprint{},
 			trials:  map[string]*trial{},
 			files:   newFileSet(),
+			recipe:  from,
 		},
 		running:     new(Job),
 		newTrial:    func(string) *trial { return nil },
@@ -129,7 +131,7 @@ func (b *builder) build(doc *document.Node) {
 		document.NewList(doc.Place, "silences", silences...),
 		document.NewMap(doc.Place, "limits", limits...),
 	)
-	routes, err := dryRun(*cfg)
+	routes, err := alerting.Validate(*cfg)
 	b.report(asEngineSeesIt.Locate(err))
 	b.job.Routes = routes
 	b.describeRoutes(routes, rules)
@@ -141,17 +143,6 @@ func (b *builder) build(doc *document.Node) {
 	cfg.Streams = slices.DeleteFunc(cfg.Streams, func(s alerting.Stream) bool { return !wanted[s.Name] })
 	b.keepStatementsIfWanted(doc.Get("statements"), wanted)
 	b.noteParts(doc, rules)
-}
-
-// dryRun returns what an engine makes of cfg.
-func dryRun(cfg alerting.Config) ([]alerting.Route, error) {
-	cfg.Store, cfg.Logger = memory.New(), slog.New(slog.DiscardHandler)
-	defer cfg.Store.Close()
-	engine, err := alerting.New(cfg)
-	if err != nil {
-		return nil, err
-	}
-	return engine.Routes(), nil
 }
 
 func (b *builder) addSink(entry *document.Node) {

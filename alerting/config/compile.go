@@ -68,7 +68,8 @@ func (b *builder) condition(src text) condition.Matcher {
 }
 
 func (b *builder) jsonTemplate(written *document.Node, contentType string) template.Templater {
-	src := bodySource{json: string(written.AppendJSON(nil)), contentType: contentType}
+	b.scratch = written.AppendJSON(b.scratch[:0])
+	src := bodySource{json: string(b.scratch), contentType: contentType}
 	return compileTemplate(b, b.bodies, document.Located[bodySource]{Value: src, Node: written})
 }
 

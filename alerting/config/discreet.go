@@ -17,8 +17,8 @@ func (b *builder) discreet(n *document.Node, t template.Templater) template.Temp
 		return t
 	}
 	b.keepHidden(n, 1)
-	variables := b.variables
-	return &discreetTemplate{t, func(message string) string { return variables.hideParts(n, message) }}
+	variables, written := b.variables, n.Detach()
+	return &discreetTemplate{t, func(message string) string { return variables.hideParts(written, message) }}
 }
 
 // shortestSetting keeps a port, a user name or a threshold from being hidden wherever a request has the same word.

@@ -1,15 +1,26 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/tocsin/tocsin/internal/document"
 )
 
 const needsRestart = "cannot change while the job runs; put it back, or restart"
+
+// fixedIn returns what a job keeps of its document: the settings that cannot change.
+func fixedIn(doc *document.Node) *document.Node {
+	return document.NewMap(doc.Place, "", doc.Get("store"), doc.Get("redundancy")).Detach()
+}
+
+// placeOf returns one of those settings, or else the start of the job.
+func (j *Job) placeOf(key string) *document.Node { return cmp.Or(j.fixed.Get(key), j.fixed) }
 
 // checkFixed reports the settings in which j may not differ from the running job, and does.
 func (j *Job) checkFixed(running *Job) error {

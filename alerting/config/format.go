@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,9 +17,9 @@ type Format struct {
 	Name string
 	// Keys are top-level keys, any of which marks a file as of this format.
 	Keys []string
-	// Extension, such as ".xml", marks the files that are not YAML or JSON, for ReadFile to read.
+	// Extension, such as ".xml", marks the files that are not YAML or JSON, for Parse to read.
 	Extension string
-	ReadFile  func(path string) (*document.Node, error)
+	Parse     func(path string, data []byte) (*document.Node, error)
 	// Translate is given all of a job's files in this format at once. When the job
 	// has no file at all it is given none, and may make one out of variables.
 	// It returns as much as it can even with an error, so that later checks run too.
@@ -41,18 +40,20 @@ type Input struct {
 	// Converting says that the translation will be printed rather than run.
 	Converting bool
 
-	variables variables
-	files     fileSet
+	builder *builder
 }
 
 // Glob is [filepath.Glob] for further files that the format reads. A change to
 // them, or to which there are, is then one to the job.
-func (in Input) Glob(pattern string) ([]string, error) { return in.files.glob(pattern) }
+func (in Input) Glob(pattern string) ([]string, error) { return in.builder.glob(pattern) }
+
+// ReadFile parses one of those files. After a mistake it may return a tree too.
+func (in Input) ReadFile(path string) (*document.Node, error) { return in.builder.readFile(path) }
 
 // Variable returns the text ${name}, or nil if that variable is unset or blank. As it
 // is filled in only when the job is built, a converted file does not hold the value.
 func (in Input) Variable(name string) *document.Node {
-	if strings.TrimSpace(in.variables.values[name]) == "" {
+	if strings.TrimSpace(in.builder.variables.values[name]) == "" {
 		return nil
 	}
 	return document.NewText(document.Place{Origin: name}, name, "${"+name+"}")
@@ -61,7 +62,7 @@ func (in Input) Variable(name string) *document.Node {
 // Expand returns n with each ${NAME} replaced. It is for a setting that steers the
 // translation: any other keeps its variables, so that a converted file does too.
 func (in Input) Expand(n *document.Node) (*document.Node, error) {
-	expanded, err := in.variables.expand(n)
+	expanded, err := in.builder.variables.expand(n)
 	var errs []error
 	for _, mistake := range check.Split(err) {
 		if e, ok := errors.AsType[*Error](mistake); ok {
@@ -102,8 +103,7 @@ func (b *builder) read(converting bool) (job Translation, err error) {
 	)
 	files := slices.Clone(opts.Documents)
 	for _, path := range opts.Files {
-		b.job.files.add(path)
-		file, err := r.readFile(path)
+		file, err := b.readFile(path)
 		files, errs = append(files, file), append(errs, err)
 	}
 	for _, file := range files {
@@ -136,7 +136,7 @@ func (b *builder) read(converting bool) (job Translation, err error) {
 		} else if format.Serve != nil && len(files) > 1 {
 			job.Warnings = append(job.Warnings, fmt.Sprintf("a %s file that is one of several runs as a fixed job, with no configuration API", format.Name))
 		}
-		t, err := format.Translate(Input{Files: foreign[i], Variables: vars, Labels: opts.Labels, Converting: converting, variables: b.variables, files: b.job.files})
+		t, err := format.Translate(Input{Files: foreign[i], Variables: vars, Labels: opts.Labels, Converting: converting, builder: b})
 		errs, job.Warnings, job.Notes = append(errs, err), append(job.Warnings, t.Warnings...), append(job.Notes, t.Notes...)
 		if t.Native != nil {
 			errs = append(errs, m.add(t.Native, true))
@@ -147,15 +147,6 @@ func (b *builder) read(converting bool) (job Translation, err error) {
 	}
 	job.Native = m.job
 	return job, err
-}
-
-func (r *Registry) readFile(path string) (*document.Node, error) {
-	for _, f := range r.Formats {
-		if f.Extension != "" && strings.EqualFold(filepath.Ext(path), f.Extension) {
-			return f.ReadFile(path)
-		}
-	}
-	return document.ReadFile(path)
 }
 
 func hasAny(file *document.Node, keys []string) bool {

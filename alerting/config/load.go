@@ -83,6 +83,7 @@ type Job struct {
 	// What a reload needs to know.
 	recipe *recipe
 	files  fileSet
+	fixed  *document.Node
 	whole  fingerprint
 	parts  map[part]fingerprint
 	trials map[string]*trial // by source
@@ -112,7 +113,7 @@ func (j *Job) SourcesNamed(name string) []string {
 // Load reads and checks a job. It opens no connection and creates no file. The
 // error joins every mistake, each an [*Error] if it has a place.
 func (r *Registry) Load(opts Options) (*Job, error) {
-	b := newBuilder(r, opts)
+	b := newBuilder(r, newRecipe(opts))
 	if _, err := b.load(false); err != nil {
 		return nil, err
 	}
@@ -122,8 +123,8 @@ func (r *Registry) Load(opts Options) (*Job, error) {
 // LoadStore returns a job with no rules, whose store is the one that
 // [Options.Store] or [Options.DataDir] names. It reads no file or variable.
 func (r *Registry) LoadStore(opts Options) (*Job, error) {
-	b := newBuilder(r, opts)
-	b.job.Config.Functions = r.Functions
+	b := newBuilder(r, newRecipe(opts))
+	b.job.Config.Functions, b.job.recipe = r.Functions, nil // there is nothing to reload
 	b.chooseStore(nil, namespace{})
 	if err := document.Join(b.mistakes...); err != nil {
 		return nil, err
@@ -135,7 +136,7 @@ func (r *Registry) LoadStore(opts Options) (*Job, error) {
 // it is, so the variable need not be set. A secret that was written out in a file
 // or in a <PREFIX>.<path> variable is written out again.
 func (r *Registry) Convert(w io.Writer, opts Options) error {
-	read, err := newBuilder(r, opts).load(true)
+	read, err := newBuilder(r, newRecipe(opts)).load(true)
 	mistakes := slices.DeleteFunc(check.Split(err), func(err error) bool { return errors.Is(err, errUnset) })
 	if len(mistakes) > 0 {
 		return errors.Join(mistakes...)
@@ -148,33 +149,17 @@ func (r *Registry) Convert(w io.Writer, opts Options) error {
 	return read.Native.WriteYAML(w)
 }
 
-// A recipe makes a job again, whatever has become of its files.
-type recipe struct {
-	opts Options
-	read Translation
-}
-
+// load builds the job, and returns its mistakes with those of reading it.
 func (b *builder) load(converting bool) (Translation, error) {
-	read, err := b.read(converting)
-	return read, b.follow(&recipe{b.opts, read}, err)
-}
-
-// follow builds the job, and returns its mistakes with those of reading it.
-func (b *builder) follow(r *recipe, readErr error) error {
-	b.job.recipe = r
-	if b.report(readErr); r.read.Native != nil {
-		expanded, expandErr := b.variables.expand(r.read.Native)
+	read, readErr := b.read(converting)
+	if b.report(readErr); read.Native != nil {
+		expanded, expandErr := b.variables.expand(read.Native)
 		b.report(expandErr)
-		b.job.Warnings, b.job.served = slices.Clone(r.read.Warnings), r.read.served
+		b.job.Warnings, b.job.served, b.job.fixed = slices.Clone(read.Warnings), read.served, fixedIn(read.Native)
 		b.build(expanded)
 		if readErr == nil && expanded.Get("rules") == nil {
 			b.report(expanded.Need("rules").Errorf("is required"))
 		}
 	}
-	return b.variables.conceal(b.job.Warnings, document.Join(b.mistakes...))
-}
-
-// placeOf returns a top-level setting, or else the start of the job.
-func (j *Job) placeOf(key string) *document.Node {
-	return cmp.Or(j.recipe.read.Native.Get(key), j.recipe.read.Native)
+	return read, b.variables.conceal(b.job.Warnings, document.Join(b.mistakes...))
 }

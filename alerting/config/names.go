@@ -12,7 +12,7 @@ type Names struct{ Sources, Streams, Sinks, Rules []string }
 // Names returns those that can be made out, even in files that have mistakes or
 // lack their variables. It is for completing a command line.
 func (r *Registry) Names(opts Options) Names {
-	b := newBuilder(r, opts)
+	b := newBuilder(r, newRecipe(opts))
 	read, _ := b.read(false)
 	keysOf := func(section string) (keys []string) {
 		if n := read.Native.Get(section); n != nil && n.Kind == document.Map {

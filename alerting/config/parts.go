@@ -28,14 +28,15 @@ type part struct{ kind, name string }
 type fingerprint [sha256.Size]byte
 
 // fingerprintOf is for settings in which the order of keys counts, as in a body.
-func fingerprintOf(nodes ...*document.Node) fingerprint {
-	var text []byte
+func (b *builder) fingerprintOf(nodes ...*document.Node) fingerprint {
+	text := b.scratch[:0]
 	for _, n := range nodes {
 		if n != nil {
 			text = n.AppendJSON(text)
 		}
 		text = append(text, '\n')
 	}
+	b.scratch = text
 	return sha256.Sum256(text)
 }
 
@@ -72,33 +73,39 @@ func (b *builder) keeps(p part, settings fingerprint) bool {
 
 // noteParts notes those that are made anew by every load.
 func (b *builder) noteParts(doc *document.Node, rules []*document.Node) {
-	job, routes := b.job, b.job.Routes
-	for _, rule := range rules {
+	job, routes, whole := b.job, b.job.Routes, sha256.New()
+	for _, rule := range doc.Get("rules").All() {
+		settings := b.fingerprintOf(rule)
+		if whole.Write(settings[:]); len(rules) == 0 || rule != rules[0] { // it is switched off
+			continue
+		}
 		actions := len(rule.Get("send").All())
 		if actions == 0 || actions > len(routes) { // after a mistake
 			break
 		}
-		p, settings := part{rulePart, routes[0].Rule}, fingerprintOf(rule)
+		p := part{rulePart, routes[0].Rule}
 		if twin, ok := job.parts[p]; ok { // rules with no name may share one
 			settings = sha256.Sum256(append(twin[:], settings[:]...))
 		}
-		job.parts[p], routes = settings, routes[actions:]
+		job.parts[p], routes, rules = settings, routes[actions:], rules[1:]
 	}
 	for _, s := range job.Config.Streams {
-		job.parts[part{streamPart, s.Name}] = fingerprintOf(doc.Get("streams").Get(s.Name))
+		job.parts[part{streamPart, s.Name}] = b.fingerprintOf(doc.Get("streams").Get(s.Name))
 	}
 	for _, entry := range doc.Get("sinks").All() {
 		if limits := entry.Get("limits"); limits != nil {
-			job.parts[part{settingPart, "sinks." + entry.Key + ".limits"}] = fingerprintOf(limits)
+			job.parts[part{settingPart, "sinks." + entry.Key + ".limits"}] = b.fingerprintOf(limits)
 		}
 	}
 	for _, key := range []string{"silences", "capacity", "drain_timeout", "log_level"} {
-		job.parts[part{settingPart, key}] = fingerprintOf(doc.Get(key))
+		job.parts[part{settingPart, key}] = b.fingerprintOf(doc.Get(key))
 	}
 	if job.served != nil {
-		job.parts[part{settingPart, "file"}] = fingerprintOf(job.served.file)
+		job.parts[part{settingPart, "file"}] = b.fingerprintOf(job.served.file)
 	}
-	job.whole = fingerprintOf(doc)
+	rest := b.fingerprintOf(doc.With(document.NewList(doc.Place, "rules")))
+	whole.Write(rest[:])
+	job.whole = fingerprint(whole.Sum(nil))
 }
 
 // identifiable returns a driver that an engine can tell is the same at a reload:

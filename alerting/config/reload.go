@@ -167,7 +167,7 @@ func (l *Reloader) attempt(ctx context.Context, settled fileSet) (whole bool, er
 			return true, l.refuse(fmt.Errorf("%s is not a regular file, so it cannot be read again", path))
 		}
 	}
-	b := newBuilder(l.registry, running.recipe.opts)
+	b := newBuilder(l.registry, newRecipe(running.recipe.opts))
 	b.succeed(running, l.alarm)
 	_, err = b.load(false)
 	next := b.job
@@ -235,9 +235,9 @@ func (l *Reloader) goBack(ctx context.Context) {
 	if t == nil { // a later reload has removed it
 		return
 	}
-	b := newBuilder(l.registry, t.before.opts)
+	b := newBuilder(l.registry, t.before)
 	b.succeed(failed, nil)
-	mistakes := b.follow(t.before, nil)
+	_, mistakes := b.load(false)
 	if err := l.apply(ctx, b.job, mistakes); err != nil {
 		l.cfg.Report(fmt.Errorf("%w; and the last good job cannot be run again: %w", cause, err))
 		l.cfg.Logger.Error("cannot go back to the last good job", "cause", cause, "error", err)

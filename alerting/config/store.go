@@ -188,7 +188,7 @@ func (b *builder) storeOf(entry *document.Node, ns namespace) (storeChoice, erro
 	if byDefault("namespace", ns.name()) == "" {
 		ns = namespace{}
 	}
-	open, err := d.decode(settings)
+	open, err := d.decode(settings.Detach()) // which the job keeps
 	choice := ns.choice(describe(settings), open)
 	if choice.file, choice.settings = file, written.String()+ns.written; file == "" {
 		err = errors.Join(err, choice.check())

@@ -7,6 +7,7 @@ package document
 
 import (
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -115,6 +116,21 @@ func (n *Node) As(key string) *Node {
 	renamed := *n
 	renamed.Key = key
 	return &renamed
+}
+
+// Detach returns a copy of n for keeping, since n itself holds its whole document
+// in memory. Mistakes are told at the same places, but not [Place.Within] a text.
+func (n *Node) Detach() *Node {
+	if n == nil {
+		return nil
+	}
+	alone := *n
+	alone.spelling, alone.parent, alone.name = spelling{}, nil, n.Path()
+	alone.Before, alone.Children = n.Before.Detach(), slices.Clone(n.Children)
+	for i, child := range n.Children {
+		alone.Children[i] = child.Detach()
+	}
+	return &alone
 }
 
 // With returns n with the given children, each replacing any of the same key.

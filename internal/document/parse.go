@@ -1,6 +1,7 @@
 package document
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,24 +21,43 @@ const (
 
 // ReadFile is [Parse] for the file at path.
 func ReadFile(path string) (*Node, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, MaxSize+1))
+	data, err := ReadBytes(path)
 	if err != nil {
 		return nil, err
 	}
 	return Parse(path, data)
 }
 
+// ReadBytes is [os.ReadFile] for a file of at most [MaxSize].
+func ReadBytes(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	var data bytes.Buffer
+	if info, err := f.Stat(); err == nil {
+		data.Grow(int(min(info.Size(), MaxSize)) + bytes.MinRead)
+	}
+	if _, err := data.ReadFrom(io.LimitReader(f, MaxSize+1)); err != nil {
+		return nil, err
+	}
+	return data.Bytes(), checkSize(path, data.Bytes())
+}
+
+func checkSize(origin string, data []byte) error {
+	if len(data) > MaxSize {
+		return Place{Origin: origin}.Errorf("is larger than the limit of %d MiB", MaxSize>>20)
+	}
+	return nil
+}
+
 // Parse reads one YAML or JSON document, whose mistakes it attributes to origin.
 // An empty one is Null. After a mistake that leaves the rest readable, such as a
 // repeated key, it returns the tree as well as the error.
 func Parse(origin string, data []byte) (*Node, error) {
-	if len(data) > MaxSize {
-		return nil, Place{Origin: origin}.Errorf("is larger than the limit of %d MiB", MaxSize>>20)
+	if err := checkSize(origin, data); err != nil {
+		return nil, err
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {

@@ -25,7 +25,7 @@ func Format() config.Format {
 			"bam", "payloadData", "metaData", "streamDefinition", "streamDefinitions", "streamManagerConfiguration",
 			"executionPlan", "eventFormatter", "configuration",
 		},
-		Extension: xmlExtension, ReadFile: readFile, Translate: translate,
+		Extension: xmlExtension, Parse: parseXML, Translate: translate,
 	}
 }
 
@@ -137,7 +137,7 @@ func (j *job) read(all patterns) (files []*document.Node) {
 			j.report(pattern.Node.Locate(cmp.Or(err, errors.New("matches no file"))))
 		}
 		for _, path := range paths {
-			file, err := readFile(path)
+			file, err := j.in.ReadFile(path)
 			if j.report(err); err == nil {
 				files = append(files, file)
 			}

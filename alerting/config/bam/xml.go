@@ -1,11 +1,10 @@
 package bam
 
 import (
+	"bytes"
 	"encoding/xml"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/net/html/charset"
@@ -18,16 +17,8 @@ const (
 	textKey      = "#text"
 )
 
-func readFile(path string) (*document.Node, error) {
-	if !strings.EqualFold(filepath.Ext(path), xmlExtension) {
-		return document.ReadFile(path)
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	decoder := xml.NewDecoder(io.LimitReader(f, document.MaxSize))
+func parseXML(path string, data []byte) (*document.Node, error) {
+	decoder := xml.NewDecoder(bytes.NewReader(data))
 	decoder.CharsetReader = charset.NewReaderLabel
 	file := document.NewMap(document.Place{Origin: path}, "")
 	if err := readContent(decoder, file, 0); err != nil {
