@@ -34,10 +34,11 @@ type Event struct {
 	// Received is when the engine read it. Conditions take it as the present.
 	Received time.Time
 
-	data  []byte
-	index scanner
-	seen  memo
-	text  arena
+	data      []byte
+	index     scanner
+	seen      memo
+	text      arena
+	directory directory
 	// drafts are the buffers that Compose is not using.
 	drafts [][]byte
 }
@@ -57,6 +58,7 @@ func Parse(data []byte) (*Event, error) {
 func (e *Event) Reset(data []byte) error {
 	e.ID, e.Stream, e.Headers, e.Received, e.data = "", "", nil, time.Time{}, nil
 	e.seen.reset()
+	e.directory.reset()
 	e.index = scanner{src: view(data), nodes: e.index.nodes[:0]}
 	if len(data) > MaxSize {
 		return fmt.Errorf("event is %d bytes, over the limit of %d", len(data), MaxSize)
@@ -121,8 +123,7 @@ func (e *Event) Children(v Value) iter.Seq2[string, Value] {
 func (e *Event) Keys() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for i := range e.index.nodes {
-			n := &e.index.nodes[i]
-			if n.keyStart > 0 && !yield(unquoted(e.index.src[n.keyStart:n.keyEnd], n.keyEscaped, &e.text)) {
+			if e.index.nodes[i].keyStart > 0 && !yield(e.key(offset(i))) {
 				return
 			}
 		}

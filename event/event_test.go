@@ -178,3 +178,34 @@ func TestReadingAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations", allocs)
 	}
 }
+
+func TestLargeContainersAgreeWithEncodingJSON(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		keys := rapid.SliceOfN(rapid.StringMatching(`([abc]|\\u0061){0,4}`), 30, 80).Draw(t, "keys")
+		var members, elements []string
+		for i, key := range keys {
+			members, elements = append(members, fmt.Sprintf(`"%s":%d`, key, i)), append(elements, fmt.Sprint(i))
+		}
+		object := "{" + strings.Join(members, ",") + "}"
+		agree(t, []byte("["+object+",["+strings.Join(elements, ",")+"],"+object+"]"))
+	})
+}
+
+func TestLargeContainersAreForgottenOnReset(t *testing.T) {
+	var e event.Event
+	for _, prefix := range []string{"a", "bb"} {
+		data := []byte(`{"` + prefix + `":0`)
+		for i := range 50 * len(prefix) {
+			data = fmt.Appendf(data, `,"%s%d":%[2]d`, prefix, i)
+		}
+		if err := e.Reset(append(data, '}')); err != nil {
+			t.Fatal(err)
+		}
+		for i := range 50 {
+			own, absent := e.Get(event.MustPath(fmt.Sprint(prefix, i))), e.Get(event.MustPath(fmt.Sprint("c", i)))
+			if own.Text() != fmt.Sprint(i) || absent.Kind() != event.Missing {
+				t.Fatalf("%s%d is %s and c%[2]d is %[4]s", prefix, i, own, absent)
+			}
+		}
+	}
+}

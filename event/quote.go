@@ -1,15 +1,15 @@
 package event
 
 import (
-	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
 
-const (
-	escapeLetters = `"\/bfnrt`
-	escapedChars  = "\"\\/\b\f\n\r\t"
+// The two-character escapes, from the letter after the backslash and back.
+var (
+	escapedChars  = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+	escapeLetters = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
 )
 
 // AppendQuoted appends text as a JSON string. Bytes that are not UTF-8 become U+FFFD.
@@ -25,8 +25,8 @@ func AppendQuoted(dst []byte, text string) []byte {
 			return append(dst, '"')
 		}
 		const hex = "0123456789abcdef"
-		if at := strings.IndexByte(escapedChars, text[i]); at >= 0 {
-			dst = append(dst, '\\', escapeLetters[at])
+		if letter := escapeLetters[text[i]]; letter != 0 {
+			dst = append(dst, '\\', letter)
 		} else {
 			dst = append(dst, '\\', 'u', '0', '0', hex[text[i]>>4], hex[text[i]&0xf])
 		}
@@ -60,8 +60,8 @@ func unescape(s string) (r rune, size int) {
 	if len(s) < 2 {
 		return 0, 0
 	}
-	if at := strings.IndexByte(escapeLetters, s[1]); at >= 0 {
-		return rune(escapedChars[at]), 2
+	if c := escapedChars[s[1]]; c != 0 {
+		return rune(c), 2
 	}
 	r, ok := codeUnit(s)
 	if !ok {
@@ -82,6 +82,18 @@ func codeUnit(s string) (rune, bool) {
 	if len(s) < 6 || s[:2] != `\u` {
 		return 0, false
 	}
-	unit, err := strconv.ParseUint(s[2:6], 16, 16)
-	return rune(unit), err == nil
+	unit := hexDigit(s[2])<<12 | hexDigit(s[3])<<8 | hexDigit(s[4])<<4 | hexDigit(s[5])
+	return unit, unit >= 0
+}
+
+// hexDigit returns -1 for anything else.
+func hexDigit(c byte) rune {
+	switch {
+	case c-'0' <= 9:
+		return rune(c - '0')
+	case (c|0x20)-'a' < 6:
+		return rune(c|0x20) - 'a' + 10
+	default:
+		return -1
+	}
 }
