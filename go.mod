@@ -31,6 +31,8 @@ require (
 	github.com/wneessen/go-mail v0.8.1
 )
 
+require github.com/tidwall/btree v1.8.2
+
 require (
 	github.com/cenkalti/backoff/v7 v7.0.3 // indirect
 	github.com/go-logr/stdr v1.2.2 // indirect

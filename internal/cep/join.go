@@ -82,7 +82,7 @@ func (j *join) planInner(sc scope, start *side, conditions []ast.Expr) {
 		var best equalities
 		at := 0
 		for i, s := range unknown {
-			if by, _ := sc.split(conditions, s, unknown); len(by.own) > len(best.own) {
+			if by, _ := sc.split(conditions, s, unknown); i == 0 || len(by.own) > len(best.own) {
 				best, at = by, i
 			}
 		}

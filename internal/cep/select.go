@@ -36,6 +36,9 @@ func (st *statement) compileSelect(tree *ast.Select) {
 	s := sc.sources[0]
 	q := newQuery(sc, tree, s.order(), sc.sources)
 	s.next = q.update
+	if !s.isWindowed() && len(s.priors.uses) == 0 { // an event that where rejects leaves no mark
+		s.guardBy(tree.Where)
+	}
 	q.contents = func(yield func([]item) bool) {
 		if s.window == nil {
 			return

@@ -81,10 +81,8 @@ func (st *statement) newSource(from *ast.Source, as role) *source {
 	if len(from.Views) > 0 && s.follows != nil {
 		st.refuse(from.Views[0], "%s is a named window, and cannot be given another", s.stream)
 	}
-	st.traced(func() {
-		s.filter = s.scope().condition(from.Filter)
-		s.findGuard(from.Filter)
-	})
+	st.traced(func() { s.filter = s.scope().condition(from.Filter) })
+	s.guardBy(from.Filter)
 	s.open(from.Views)
 	return s
 }
@@ -146,31 +144,6 @@ func (s *source) column(path []ast.Step) scalar.Expr {
 		}
 		return s.row[column.Index], nil
 	})
-}
-
-// findGuard looks for an equality by which the stream can index the filter.
-func (s *source) findGuard(filter ast.Expr) {
-	for _, condition := range ast.Conjuncts(filter) {
-		for left, right := range sidesOf(condition) {
-			ref, isRef := left.(*ast.Ref)
-			if _, isLiteral := right.(*ast.Literal); !isRef || !isLiteral || s.tap == nil {
-				continue
-			}
-			var property scalar.Expr
-			found := s.st.traced(func() { property = s.scope().compile(ref) })
-			value, constant, err := scalar.Comparable(property, s.scope().compile(right))
-			if err != nil || len(found.reads) != 1 || !constant.IsConstant() {
-				continue
-			}
-			column := s.tap.columns[found.reads[0].column]
-			s.tap.guard = &guard{
-				property: column.String() + " as " + value.Type.String(),
-				value:    value,
-				key:      string(scalar.AppendKey(nil, constant.Type, constant.Value)),
-			}
-			return
-		}
-	}
 }
 
 func (s *source) passes(row flow.Row) bool {

@@ -237,6 +237,22 @@ func (h host) Listen(name ast.Ident, take func(flow.Row)) (flow.Layout, error) {
 	return t, h.st.err
 }
 
+func (host) Expect(in flow.Layout, anyOf []flow.Expectation) {
+	t := in.(*tap)
+	for _, e := range anyOf {
+		guards := guardFinder{t, func(ref *ast.Ref) (flow.Column, bool) {
+			path, ok := e.Paths[ref]
+			column, known := t.byPath[pathText(path)]
+			return column, ok && known
+		}}.find(e.Condition)
+		if guards == nil {
+			t.guards = nil
+			return
+		}
+		t.guards = append(t.guards, guards...)
+	}
+}
+
 func (h host) Compile(e ast.Expr, names flow.Names) (scalar.Expr, error) {
 	x := scope{st: h.st, names: names}.compile(e)
 	return x, h.st.err

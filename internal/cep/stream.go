@@ -1,7 +1,6 @@
 package cep
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -31,12 +30,13 @@ type stream struct {
 	timeline *timeline
 
 	taps     []*tap
-	unrouted []*tap
+	unrouted []int
 	routes   []*route
 
 	// The current event is in row, or in doc if the fields are dynamic.
 	row, parsed flow.Row
 	doc         event.Event
+	wanted      []int
 	chosen      []*tap
 	// dispatched counts the rows that statements have sent down it.
 	dispatched int
@@ -154,70 +154,17 @@ func (s *stream) dispatchRow(row flow.Row) error {
 // dispatch gives the current event to the statements that want it. Every filter
 // is tested before any statement runs, so none sees what another has just changed.
 func (s *stream) dispatch() {
-	s.chosen = append(s.chosen[:0], s.unrouted...)
-	for _, r := range s.routes {
-		s.chosen = append(s.chosen, r.choose()...)
-	}
-	if len(s.chosen) > len(s.unrouted) {
-		slices.SortFunc(s.chosen, inTurn)
-	}
-	chosen := s.chosen[:0]
-	for _, t := range s.chosen {
-		if t.accepts() {
-			chosen = append(chosen, t)
+	s.chosen = s.chosen[:0]
+	for _, at := range s.wanting() {
+		if t := s.taps[at]; t.accepts() {
+			s.chosen = append(s.chosen, t)
 		}
 	}
+	chosen := s.chosen
 	for i, t := range chosen {
 		t.take(t.row)
 		if i+1 == len(chosen) || chosen[i+1].st != t.st {
 			t.st.settle()
 		}
 	}
-}
-
-// inTurn orders taps by statement, with those of a statement's subqueries first.
-func inTurn(a, b *tap) int {
-	return cmp.Or(cmp.Compare(a.st.Order, b.st.Order), cmp.Compare(a.turn, b.turn))
-}
-
-// A route finds the taps whose filters want one value of a property, so that an
-// event does not meet the filters of statements that want another.
-type route struct {
-	lead  *tap
-	all   []*tap
-	byKey map[string][]*tap
-	key   []byte
-}
-
-// arrange puts the taps in order and indexes their filters.
-func (s *stream) arrange() {
-	slices.SortFunc(s.taps, inTurn)
-	if s.window != nil {
-		slices.SortFunc(s.window.followers, func(a, b *source) int { return inTurn(a.tap, b.tap) })
-		s.window.inflow.arrange()
-	}
-	routes := map[string]*route{}
-	for _, t := range s.taps {
-		if t.guard == nil {
-			s.unrouted = append(s.unrouted, t)
-			continue
-		}
-		r := routes[t.guard.property]
-		if r == nil {
-			r = &route{lead: t, byKey: map[string][]*tap{}}
-			routes[t.guard.property], s.routes = r, append(s.routes, r)
-		}
-		r.all, r.byKey[t.guard.key] = append(r.all, t), append(r.byKey[t.guard.key], t)
-	}
-}
-
-func (r *route) choose() []*tap {
-	t := r.lead
-	t.source.row = t.project()
-	v, err := t.guard.value.Eval(t.st.Memory)
-	if err != nil {
-		return r.all // whose filters will say what is wrong
-	}
-	r.key = scalar.AppendKey(r.key[:0], t.guard.value.Type, v)
-	return r.byKey[string(r.key)]
 }

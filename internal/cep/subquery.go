@@ -106,6 +106,7 @@ func (s *subquery) compile(sc scope, tree *ast.Subquery, sought scalar.Expr) sca
 	}
 	t := newTable(s.source)
 	t.admits, s.rows = s.admits, t.probe(s.by)
+	s.rows.anyOrder = !s.isAggregated()
 	if sought.Node != nil && !s.isAggregated() && valueReads.isOnlyOf(s.source) {
 		s.byValue = t.probe(equalities{own: append(slices.Clone(s.by.own), s.value)}).index
 	}

@@ -1,12 +1,14 @@
 package cep
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
 
 	"github.com/tocsin/tocsin/internal/cep/ast"
 	"github.com/tocsin/tocsin/internal/cep/flow"
+	"github.com/tocsin/tocsin/internal/cep/ranged"
 	"github.com/tocsin/tocsin/internal/cep/scalar"
 	"github.com/tocsin/tocsin/internal/queue"
 )
@@ -19,6 +21,8 @@ type table struct {
 	byID    map[uint64]*record
 	all     queue.List[record]
 	indexes []*index
+	ranges  []*rangeIndex
+	serial  uint64
 	key     []byte
 }
 
@@ -26,6 +30,9 @@ type record struct {
 	item
 	inAll  queue.Link[record]
 	places []place
+	// serial orders the records as the list of all does.
+	serial uint64
+	ranks  []ranged.Place
 }
 
 // A place is where an index has a record. It has no bucket if its key could not be computed.
@@ -44,7 +51,7 @@ type bucket struct {
 	key string
 }
 
-func (r *record) size() int { return 112 + 96*len(r.places) + r.row.Size() }
+func (r *record) size() int { return 112 + 96*len(r.places) + 96*len(r.ranks) + r.row.Size() }
 
 func newTable(s *source) *table {
 	t := &table{source: s, byID: map[uint64]*record{}}
@@ -67,7 +74,11 @@ func (t *table) insert(it item) {
 	if t.item = it; !t.st.holdAll(t.admits) {
 		return
 	}
-	r := &record{item: it, places: make([]place, len(t.indexes))}
+	t.serial++
+	r := &record{item: it, serial: t.serial, places: make([]place, len(t.indexes))}
+	for _, ix := range t.ranges {
+		r.ranks = append(r.ranks, ix.Add(t.st.Memory, r.serial, r))
+	}
 	t.byID[it.id] = r
 	t.all.Push(r, &r.inAll)
 	t.st.Charge(r.size())
@@ -94,6 +105,9 @@ func (t *table) remove(id uint64) {
 	delete(t.byID, id)
 	r.inAll.Leave()
 	t.st.Charge(-r.size())
+	for i, ix := range t.ranges {
+		ix.Remove(r.ranks[i])
+	}
 	for i, ix := range t.indexes {
 		if b := r.places[i].bucket; b != nil {
 			if r.places[i].Leave(); b.Len() == 0 {
@@ -127,7 +141,11 @@ func (st *statement) holdAll(conditions []scalar.Expr) bool {
 
 // equalities are pairs of expressions that must be equal: own of one source's
 // row, and given of what is known before that row is sought.
-type equalities struct{ own, given []scalar.Expr }
+type equalities struct {
+	own, given []scalar.Expr
+	// others plans an index of the other conditions, and may give nil.
+	others func() *ranged.Index[*record]
+}
 
 // sidesOf yields the sides of a condition, both ways round, if it is an equality.
 func sidesOf(condition ast.Expr) iter.Seq2[ast.Expr, ast.Expr] {
@@ -178,6 +196,16 @@ next:
 		}
 		rest = append(rest, condition)
 	}
+	found.others = func() *ranged.Index[*record] {
+		return ranged.New[*record](rest, func(left, right ast.Expr) (own, given scalar.Expr, ok bool) {
+			if !isPlain(left) || !isPlain(right) {
+				return own, given, false
+			}
+			ownReads := sc.st.traced(func() { own = sc.compile(left) })
+			givenReads := sc.st.traced(func() { given = sc.compile(right) })
+			return own, given, ownReads.touches(s) && ownReads.isOnlyOf(s) && !givenReads.touches(unknown...) && !givenReads.varies
+		})
+	}
 	return found, rest
 }
 
@@ -193,39 +221,67 @@ func (st *statement) appendSoughtKey(dst []byte, xs []scalar.Expr) (key []byte, 
 	return dst, true
 }
 
-// A probe finds the rows of a table that meet some equalities.
+// A probe finds the rows of a table that meet some equalities. Without any, it finds
+// those that may be within a range, or else all.
 type probe struct {
 	*table
-	index *index
-	given []scalar.Expr
+	index  *index
+	given  []scalar.Expr
+	ranged *rangeIndex
+	// anyOrder is set if the rows need not come oldest first.
+	anyOrder bool
+}
+
+// A rangeIndex has no Index if the conditions name no range.
+type rangeIndex struct {
+	*ranged.Index[*record]
+	found []*record
 }
 
 func (t *table) probe(by equalities) probe {
-	if len(by.own) == 0 {
-		return probe{table: t}
+	if len(by.own) > 0 {
+		ix := &index{keys: by.own, buckets: map[string]*bucket{}}
+		t.indexes = append(t.indexes, ix)
+		return probe{table: t, index: ix, given: by.given}
 	}
-	ix := &index{keys: by.own, buckets: map[string]*bucket{}}
-	t.indexes = append(t.indexes, ix)
-	return probe{t, ix, by.given}
+	// Planned any sooner, it would change the order of the columns, which snapshots depend on.
+	ix := new(rangeIndex)
+	t.st.finishers = append(t.st.finishers, func() {
+		if ix.Index = by.others(); ix.Index != nil {
+			t.ranges = append(t.ranges, ix)
+		}
+	})
+	return probe{table: t, ranged: ix}
 }
 
 // matches yields each of the rows, having made it the source's current one.
 func (p probe) matches() iter.Seq[*record] {
 	return func(yield func(*record) bool) {
-		rows := &p.all
-		if p.index != nil {
+		visit := func(r *record) bool {
+			p.item = r.item
+			return yield(r)
+		}
+		switch {
+		case p.index != nil:
 			var ok bool
 			p.key, ok = p.st.appendSoughtKey(p.key[:0], p.given)
-			b := p.index.buckets[string(p.key)]
-			if !ok || b == nil {
-				return
+			if b := p.index.buckets[string(p.key)]; ok && b != nil {
+				b.All()(visit)
 			}
-			rows = &b.List
-		}
-		for r := range rows.All() {
-			if p.item = r.item; !yield(r) {
-				return
+		case p.ranged == nil || p.ranged.Index == nil:
+			p.all.All()(visit)
+		case p.anyOrder:
+			p.ranged.Candidates(p.st.Memory)(visit)
+		default:
+			found := p.ranged.found
+			p.ranged.found = nil
+			for r := range p.ranged.Candidates(p.st.Memory) {
+				found = append(found, r)
 			}
+			slices.SortFunc(found, func(a, b *record) int { return cmp.Compare(a.serial, b.serial) })
+			slices.Values(found)(visit)
+			clear(found)
+			p.ranged.found = reuse(found)
 		}
 	}
 }

@@ -25,7 +25,7 @@ type tap struct {
 
 	// source has the filter. A pattern's tap has none.
 	source *source
-	guard  *guard
+	guards []guard
 	take   func(flow.Row)
 }
 
@@ -40,13 +40,6 @@ func (c tapColumn) String() string { return fmt.Sprint(c.path, " ", c.field, " "
 
 // wholeEvent is the field of a column that holds all the others, as an object.
 const wholeEvent = -1
-
-// A guard is a part of a filter which says that a property equals a constant.
-type guard struct {
-	property string
-	value    scalar.Expr
-	key      string
-}
 
 func (st *statement) newTap(s *stream, early bool) *tap {
 	t := &tap{st: st, stream: s, byPath: map[string]flow.Column{}}

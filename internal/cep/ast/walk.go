@@ -61,3 +61,25 @@ func Conjuncts(e Expr) []Expr {
 	}
 	return []Expr{e}
 }
+
+// Ordering returns the sides of a condition that says one is below the other, or no more than it.
+func Ordering(condition Expr) (lesser, greater Expr, ok bool) {
+	switch b, _ := condition.(*Binary); {
+	case b == nil:
+	case b.Op == Less, b.Op == LessEq:
+		return b.X, b.Y, true
+	case b.Op == Greater, b.Op == GreaterEq:
+		return b.Y, b.X, true
+	}
+	return nil, nil, false
+}
+
+// SameValue reports whether two expressions are one, or name the same thing.
+func SameValue(a, b Expr) bool {
+	x, _ := a.(*Ref)
+	y, _ := b.(*Ref)
+	return a == b || x != nil && y != nil && slices.EqualFunc(x.Path, y.Path, func(s, t Step) bool {
+		s.Pos = t.Pos
+		return s == t
+	})
+}

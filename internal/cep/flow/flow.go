@@ -79,6 +79,9 @@ type Host interface {
 	Context() *Context
 	// Listen has take called with each event of a stream. Call it once a stream.
 	Listen(stream ast.Ident, take func(Row)) (Layout, error)
+	// Expect says that an event of a stream, known by the layout that Listen gave, is wanted
+	// only if it meets one of some conditions, which have been compiled.
+	Expect(in Layout, anyOf []Expectation)
 	// Compile compiles e with names, which may be nil, and with the variables,
 	// the clock and subqueries.
 	Compile(e ast.Expr, names Names) (scalar.Expr, error)
@@ -88,6 +91,12 @@ type Host interface {
 	// IsVariable reports whether a variable has this name. It hides a property of
 	// an open layout, and is hidden by any other.
 	IsVariable(name string) bool
+}
+
+// An Expectation is a condition, or nil, and the paths in the event that its names stand for.
+type Expectation struct {
+	Condition ast.Expr
+	Paths     map[*ast.Ref][]ast.Step
 }
 
 // Stateful is a part of a statement that a snapshot holds.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tocsin/tocsin/internal/cep/ast"
+	"github.com/tocsin/tocsin/internal/cep/flow"
+	"github.com/tocsin/tocsin/internal/cep/ranged"
 	"github.com/tocsin/tocsin/internal/cep/scalar"
 )
 
@@ -30,6 +32,10 @@ func (c *compiler) filter(tree *ast.Filter) (*filter, error) {
 		if err := scope.add(f, condition); err != nil {
 			return nil, err
 		}
+	}
+	in.wanted = append(in.wanted, scope.expectation(tree.Where))
+	if len(f.tagKey) == 0 {
+		f.byRange = ranged.New[*state](ast.Conjuncts(tree.Where), scope.sides)
 	}
 	if tree.Tag.Name != "" {
 		f.tag, err = c.declare(tree.Tag, in)
@@ -102,6 +108,30 @@ func (sc filterScope) equality(condition ast.Expr) (ofEvent, ofTags ast.Expr, ok
 		return b.Y, b.X, y&readsTags == 0
 	}
 	return b.X, b.Y, y == readsTags && x&readsTags == 0
+}
+
+// sides is a [ranged.Sides], whose items are the states that wait.
+func (sc filterScope) sides(ofTags, ofEvent ast.Expr) (x, y scalar.Expr, ok bool) {
+	if sc.reads(ofTags) != readsTags || sc.reads(ofEvent)&readsTags != 0 {
+		return x, y, false
+	}
+	x, errX := sc.host.Compile(ofTags, sc.names)
+	y, errY := sc.host.Compile(ofEvent, sc.names)
+	return x, y, errX == nil && errY == nil
+}
+
+// expectation resolves the names in a condition now, before later tags can hide them.
+func (sc filterScope) expectation(condition ast.Expr) flow.Expectation {
+	paths := map[*ast.Ref][]ast.Step{}
+	ast.Inspect(condition, func(e ast.Expr) bool {
+		if ref, ok := e.(*ast.Ref); ok {
+			if where, path := sc.locate(ref.Path); where == readsEvent {
+				paths[ref] = path
+			}
+		}
+		return true
+	})
+	return flow.Expectation{Condition: condition, Paths: paths}
 }
 
 func (sc filterScope) reads(e ast.Expr) (all reads) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tocsin/tocsin/internal/cep/flow"
+	"github.com/tocsin/tocsin/internal/cep/ranged"
 	"github.com/tocsin/tocsin/internal/cep/scalar"
 )
 
@@ -16,7 +17,8 @@ type input struct {
 	pattern *pattern
 	name    string
 	filters []*filter
-	row     flow.Row // the event in hand
+	wanted  []flow.Expectation // by each filter
+	row     flow.Row           // the event in hand
 	hits    []handle
 }
 
@@ -50,7 +52,7 @@ func (in *input) take(row flow.Row) {
 }
 
 // A filter waits for an event. Its condition is split three ways, so that an
-// event visits only the states whose equalities it meets.
+// event visits only the states whose equalities it meets, or else whose range it is in.
 type filter struct {
 	leaf
 	input   *input
@@ -64,7 +66,8 @@ type filter struct {
 	residue          []scalar.Expr
 
 	seed    maphash.Seed
-	buckets map[uint64]*state // circles of states, by the hash of their key
+	buckets map[uint64]*state     // circles of states, by the hash of their key
+	byRange *ranged.Index[*state] // nil if there are equalities, or no range
 	key     []byte
 	out     flow.Row
 }
@@ -89,12 +92,18 @@ func (f *filter) enlist(s *state) (err error) {
 		if link(f.buckets[hash], s, waiters) == s {
 			f.buckets[hash] = s
 		}
+		if f.byRange != nil {
+			s.place = f.byRange.Add(s.pattern.Memory, s.turn, s)
+		}
 		s.charge(len(s.key))
 	}
 	return err
 }
 
 func (f *filter) withdraw(s *state) {
+	if f.byRange != nil {
+		f.byRange.Remove(s.place)
+	}
 	hash := maphash.Bytes(f.seed, s.key)
 	if s.waiting.next == s {
 		s.waiting = ring{}
@@ -128,10 +137,16 @@ func (f *filter) collect() {
 	if !ok {
 		return
 	}
-	for s := range members(f.buckets[maphash.Bytes(f.seed, key)], waiters) {
+	try := func(s *state) bool {
 		if p.bound = s.match; bytes.Equal(s.key, key) && f.holds(f.residue) {
 			f.input.hits = append(f.input.hits, s.handle())
 		}
+		return true
+	}
+	if f.byRange != nil {
+		f.byRange.Candidates(p.Memory)(try)
+	} else {
+		members(f.buckets[maphash.Bytes(f.seed, key)], waiters)(try)
 	}
 }
 

@@ -20,6 +20,9 @@ func New(host flow.Host, tree ast.Pattern, emit func(flow.Row)) (flow.Pattern, e
 	if err != nil {
 		return nil, err
 	}
+	for _, in := range c.inputs {
+		host.Expect(in.Layout, in.wanted)
+	}
 	p.root = &state{node: &node{operator: output(emit), operands: []*node{top}}, pattern: p}
 	return p, nil
 }

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/tocsin/tocsin/internal/cep/flow"
+	"github.com/tocsin/tocsin/internal/cep/ranged"
 	"github.com/tocsin/tocsin/internal/cep/scalar"
 )
 
@@ -53,6 +54,7 @@ type state struct {
 	seen    *recent
 	key     []byte // under which a filter waits
 	waiting ring
+	place   ranged.Place // in the filter's byRange
 }
 
 // A handle is a state that may have ended, and been used again, since it was taken.
