@@ -10,8 +10,11 @@ import (
 	"slices"
 )
 
-// version starts both an input and a snapshot.
-const version = 1
+// The first bytes of an input and of a snapshot.
+const (
+	inputVersion    = 1
+	snapshotVersion = 2
+)
 
 // A Kind says what an [Input] asks for.
 type Kind uint8
@@ -37,14 +40,14 @@ const inputHeader = 2 + 8 + 8 + 4
 
 // Encode returns in as [Machine.Apply] takes it.
 func (in Input) Encode() []byte {
-	b := append(make([]byte, 0, inputHeader+len(in.Key)+len(in.Event)), version, byte(in.Kind))
+	b := append(make([]byte, 0, inputHeader+len(in.Key)+len(in.Event)), inputVersion, byte(in.Kind))
 	b = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(b, in.Twin), in.Route)
 	b = binary.BigEndian.AppendUint32(b, uint32(len(in.Key))) //nolint:gosec // rendered from one event
 	return append(append(b, in.Key...), in.Event...)
 }
 
 func decodeInput(b []byte) (Input, error) {
-	if len(b) < inputHeader || b[0] != version {
+	if len(b) < inputHeader || b[0] != inputVersion {
 		return Input{}, errors.New("a rule's input is damaged, or of a later version")
 	}
 	rest, keyLength := b[inputHeader:], int64(binary.BigEndian.Uint32(b[18:]))
@@ -57,28 +60,47 @@ func decodeInput(b []byte) (Input, error) {
 	}, nil
 }
 
-type snapshot struct {
+// A page is part of a snapshot: the first has the settings, and the others the entries.
+// gob builds each value whole, in a buffer that it copies as it grows. Version 1 was one page.
+type page struct {
 	Settings Settings
 	Entries  []*entry
 }
 
+const pageEntries = 1024
+
 // Snapshot implements [condition.Machine].
 func (m *Machine) Snapshot() ([]byte, error) {
-	b := bytes.NewBuffer([]byte{version})
-	err := gob.NewEncoder(b).Encode(snapshot{m.settings, m.timers})
+	b := bytes.NewBuffer(append(make([]byte, 0, m.bytes/2), snapshotVersion))
+	encoder := gob.NewEncoder(b)
+	err := encoder.Encode(page{Settings: m.settings})
+	for entries := range slices.Chunk(m.timers, pageEntries) {
+		err = cmp.Or(err, encoder.Encode(page{Entries: entries}))
+	}
 	return b.Bytes(), err
+}
+
+// readPages joins a snapshot's pages into one.
+func readPages(r *bytes.Reader) (whole page, err error) {
+	decoder := gob.NewDecoder(r)
+	for err = decoder.Decode(&whole); err == nil && r.Len() > 0; {
+		var next page
+		err = decoder.Decode(&next)
+		whole.Entries = append(whole.Entries, next.Entries...)
+	}
+	return whole, err
 }
 
 // Restore implements [condition.Machine].
 func (m *Machine) Restore(data []byte) error {
-	if len(data) == 0 || data[0] != version {
+	if len(data) == 0 || data[0] == 0 || data[0] > snapshotVersion {
 		return errors.New("the rules' state is damaged, or of a later version")
 	}
-	var s snapshot
-	if err := gob.NewDecoder(bytes.NewReader(data[1:])).Decode(&s); err != nil {
+	s, err := readPages(bytes.NewReader(data[1:]))
+	if err != nil {
 		return fmt.Errorf("the rules' state is damaged: %w", err)
 	}
-	m.settings, m.entries, m.timers, m.bytes = s.Settings, map[entryID]*entry{}, nil, 0
+	m.settings, m.entries, m.timers, m.bytes = s.Settings, make(map[entryID]*entry, len(s.Entries)), nil, 0
 	clear(m.shares)
 	slices.SortStableFunc(s.Entries, func(a, b *entry) int { return cmp.Compare(a.Changed, b.Changed) })
 	for _, e := range s.Entries {

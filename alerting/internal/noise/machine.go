@@ -6,6 +6,7 @@ package noise
 
 import (
 	"container/heap"
+	"slices"
 	"time"
 
 	"github.com/tocsin/tocsin/condition"
@@ -137,7 +138,11 @@ func (m *Machine) Next() (time.Time, bool) {
 // Upgrade implements [condition.Machine]. Periods that have begun run their course,
 // but a rule that is gone, or no longer holds events back, lets go of them.
 func (m *Machine) Upgrade(now time.Time, emit condition.Emit) error {
-	for _, e := range m.timers.sorted() {
+	changed := slices.DeleteFunc(slices.Clone(m.timers), func(e *entry) bool {
+		is, kept := m.want.Rules[e.ID.Rule]
+		return kept && is == m.settings.Rules[e.ID.Rule]
+	})
+	for _, e := range changed.sorted() {
 		was := m.settings.Rules[e.ID.Rule]
 		switch is, kept := m.want.Rules[e.ID.Rule]; {
 		case !kept:

@@ -80,3 +80,26 @@ func TestMachine(t *testing.T) {
 		}
 	})
 }
+
+func TestASnapshotOfManyKeysRestoresThemAll(t *testing.T) {
+	const keys = 2500
+	m, now := noise.New(noise.Settings{MaxBytes: 1 << 30, Rules: map[string]noise.Rule{"r": {DigestFor: time.Hour}}}), time.Unix(1e9, 0)
+	input := func(key int) []byte { return noise.Input{Key: fmt.Sprint(key), Event: []byte(`{}`)}.Encode() }
+	for key := range keys {
+		if err := m.Apply(now, "r", input(key), nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	snapshot, err := m.Snapshot()
+	if m = noise.New(noise.Settings{}); err != nil || m.Restore(snapshot) != nil {
+		t.Fatalf("cannot save and restore: %v", err)
+	}
+	for key := range keys {
+		if held := m.Standing("r", input(key)).Held; held != 1 {
+			t.Fatalf("key %d holds %d events, want 1", key, held)
+		}
+	}
+	if m.Restore(snapshot[:len(snapshot)-1]) == nil {
+		t.Fatal("a snapshot that is cut short was restored")
+	}
+}

@@ -42,9 +42,9 @@ type Log struct {
 	clock  int64
 	recent recent
 
-	unwritten     []byte // entries
-	restoring     []byte // chunks of a snapshot
-	logged, saved int    // bytes since the snapshot, and in it
+	unwritten     []byte   // entries
+	restoring     [][]byte // chunks of a snapshot
+	logged, saved int      // bytes since the snapshot, and in it
 }
 
 // New returns the log of a new machine. Give it the table's records with
@@ -72,7 +72,7 @@ func (l *Log) Replay(records []store.Record) error {
 		case r.Data[0] != version:
 			return fmt.Errorf("the state is of format version %d, and this release reads %d", r.Data[0], version)
 		case r.Data[1] == snapshotChunk:
-			l.restoring = append(l.restoring, r.Data[2:]...)
+			l.restoring = append(l.restoring, r.Data[2:])
 		default:
 			if err := errors.Join(l.restore(), l.replayEntries(reader{rest: r.Data[2:]})); err != nil {
 				return err
@@ -86,7 +86,7 @@ func (l *Log) restore() error {
 	if l.restoring == nil {
 		return nil
 	}
-	r := reader{rest: l.restoring}
+	r := reader{rest: slices.Concat(l.restoring...)}
 	l.clock, l.restoring = r.clock(), nil
 	for ids := (reader{rest: r.bytes()}); len(ids.rest) > 0; {
 		l.recent.add(ids.fixed())
@@ -178,12 +178,14 @@ func (l *Log) snapshot(b *store.Batch) error {
 	if err != nil {
 		return err
 	}
-	data := append(appendBytes(appendClock(nil, l.clock), l.recent.encode()), state...)
+	head := appendBytes(appendClock(nil, l.clock), l.recent.encode())
 	b.Trims = append(b.Trims, store.Trim{Table: l.table, Through: l.ids.Next(l.Clock())})
-	for chunk := range slices.Chunk(data, chunkSize) {
-		l.put(b, snapshotChunk, chunk)
+	for _, part := range [][]byte{head, state} {
+		for chunk := range slices.Chunk(part, chunkSize) {
+			l.put(b, snapshotChunk, chunk)
+		}
 	}
-	l.unwritten, l.logged, l.saved = l.unwritten[:0], 0, len(data)
+	l.unwritten, l.logged, l.saved = l.unwritten[:0], 0, len(head)+len(state)
 	return nil
 }
 
