@@ -94,22 +94,74 @@ func TestIndexAgreesWithEvaluatingEveryRule(t *testing.T) {
 		}
 		index := condition.NewIndex(rules)
 		for range 40 {
-			e := parse(drawEvent(t))
-			got := index.Match(nil, e)
-			for rule, m := range rules {
-				matched, err := m.Match(e)
-				hit := len(got) > 0 && got[0].Rule == rule
-				if hit != (matched || err != nil) || hit && fmt.Sprint(got[0].Err) != fmt.Sprint(err) {
-					t.Fatalf("%s\non %s\ngives %v, %v, but the index says %v", m, e.Data(), matched, err, hit)
-				}
-				if hit {
-					got = got[1:]
-				}
-			}
-			if len(got) > 0 {
-				t.Fatalf("hits repeated or out of order: %v", got)
-			}
+			agreeOn(t, index, rules, parse(drawEvent(t)))
 		}
+	})
+}
+
+func agreeOn(t *rapid.T, index *condition.Index, rules []condition.Matcher, e *event.Event) {
+	got := index.Match(nil, e)
+	for rule, m := range rules {
+		matched, err := m.Match(e)
+		hit := len(got) > 0 && got[0].Rule == rule
+		if hit != (matched || err != nil) || hit && fmt.Sprint(got[0].Err) != fmt.Sprint(err) {
+			t.Fatalf("%s\non %s\ngives %v, %v, but the index says %v", m, e.Data(), matched, err, hit)
+		}
+		if hit {
+			got = got[1:]
+		}
+	}
+	if len(got) > 0 {
+		t.Fatalf("hits repeated or out of order: %v", got)
+	}
+}
+
+// agreeOnFamily fills in each # of one wording to make many rules, as a program that writes rules would.
+func agreeOnFamily(t *rapid.T, wording string, constant, value *rapid.Generator[string]) {
+	rules := make([]condition.Matcher, rapid.SampledFrom([]int{1, 30, 150}).Draw(t, "rules"))
+	for i := range rules {
+		src := wording
+		for strings.Contains(src, "#") {
+			src = strings.Replace(src, "#", constant.Draw(t, "constant"), 1)
+		}
+		rules[i] = condition.MustCompile(src)
+	}
+	index := condition.NewIndex(rules)
+	for range 30 {
+		agreeOn(t, index, rules, parse(`{"x":`+value.Draw(t, "x")+`,"y":`+value.Draw(t, "y")+`}`))
+	}
+}
+
+func joined(least, most int, parts ...string) *rapid.Generator[string] {
+	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(parts), least, most), func(s []string) string { return strings.Join(s, "") })
+}
+
+func quoted(text *rapid.Generator[string]) *rapid.Generator[string] {
+	return rapid.Map(text, func(s string) string { return `"` + s + `"` })
+}
+
+func TestIndexAgreesOnPatternsThatDifferInALiteral(t *testing.T) {
+	sides := append(strings.Fields(`^ $ \b \B (?m:^) (?m:$) . .* \w+ [^a] (a|k1) k? \s* ^\w* \w*$ (?i:k) (?-i:[a-k]) (b|^) a{2}`), "", "")
+	text := quoted(joined(0, 7, "a", "a", "k", "k", "K", "\u212a", "é", "É", "1", " ", `\n`, "\xff", "\xc3"))
+	rapid.Check(t, func(t *rapid.T) {
+		pattern := oneOf(t, "", "(?i)") + oneOf(t, sides...) + "#" + oneOf(t, sides...)
+		agreeOnFamily(t, "x =~ `"+pattern+"`", joined(1, 3, "a", "k", "é"), rapid.OneOf(text, text, text, rapid.SampledFrom(scalars)))
+	})
+}
+
+func TestIndexAgreesOnManyTexts(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		parts := []string{"a", "b", "é", "abababab"} // some are too long for a table's row
+		wording := oneOf(t, `x == #`, `# in x`, `starts_with(x, #)`, `ends_with(x, #)`, `x >= # AND x < #`, `x in [#, #] AND y != #`, `x > # AND # in y`)
+		agreeOnFamily(t, wording, quoted(joined(rapid.IntRange(0, 4).Draw(t, "shortest"), 5, parts...)), quoted(joined(0, 7, parts...)))
+	})
+}
+
+func TestIndexAgreesOnManyRanges(t *testing.T) {
+	number := rapid.Map(rapid.IntRange(-40, 200), func(n int) string { return fmt.Sprint(float64(n) / 2) })
+	rapid.Check(t, func(t *rapid.T) {
+		wording := oneOf(t, `x > #`, `x <= #`, `# <= x < #`, `# < x <= # AND y != #`, `NOT (# < x < #)`, `x == # OR y < #`)
+		agreeOnFamily(t, wording, number, rapid.OneOf(number, quoted(number)))
 	})
 }
 

@@ -22,7 +22,12 @@ type Func struct {
 	// Build returns the evaluator of a call whose arguments are compiled. It is
 	// the place to Prepare constant arguments, and may add to call.Effects.
 	Build func(call *Node) (Evaluator, error)
+	// Operator, if set, computes the result of a call from its two arguments.
+	Operator Operator
 }
+
+// An Operator is a function of two values that cannot fail.
+type Operator func(e *event.Event, a, b event.Value) event.Value
 
 // Many is the MaxArgs of a function that takes any number of arguments.
 const Many = 1 << 30
@@ -86,8 +91,8 @@ func Unary(name string, result event.Kind, f func(e *event.Event, a event.Value)
 }
 
 // Binary returns a function of two arguments that cannot fail.
-func Binary(name string, result event.Kind, f func(e *event.Event, a, b event.Value) event.Value) *Func {
-	return &Func{Name: name, MinArgs: 2, MaxArgs: 2, Result: result, Build: func(call *Node) (Evaluator, error) {
+func Binary(name string, result event.Kind, f Operator) *Func {
+	return &Func{Name: name, MinArgs: 2, MaxArgs: 2, Result: result, Operator: f, Build: func(call *Node) (Evaluator, error) {
 		left, right := call.Args[0].Eval, call.Args[1].Eval
 		return func(e *event.Event) (event.Value, error) {
 			a, err := left(e)

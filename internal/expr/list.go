@@ -10,7 +10,7 @@ import (
 func listFuncs() []*Func {
 	return []*Func{
 		{Name: "list", MaxArgs: Many, Result: event.Array, Build: buildList},
-		{Name: "in", MinArgs: 2, MaxArgs: 2, Result: event.Bool, Role: In, Build: buildIn},
+		{Name: "in", MinArgs: 2, MaxArgs: 2, Result: event.Bool, Role: In, Operator: isIn, Build: buildIn},
 		Unary("len", event.Number, length),
 		Binary("at", event.Missing, At),
 		Binary("split", event.Array, Split),
@@ -40,11 +40,15 @@ func contains(e *event.Event, whole, part event.Value) bool {
 	return okText && okPiece && strings.Contains(text, piece)
 }
 
+func isIn(e *event.Event, part, whole event.Value) event.Value {
+	return event.OfBool(contains(e, whole, part))
+}
+
 func buildIn(call *Node) (Evaluator, error) {
 	whole := call.Args[1]
 	if !whole.IsConstant() || whole.Kind() != event.Array {
 		return applyAll(call.Args, func(e *event.Event, args Args) (event.Value, error) {
-			return event.OfBool(contains(e, args[1], args[0])), nil
+			return isIn(e, args[0], args[1]), nil
 		}), nil
 	}
 	set, scratch := make(map[uint64][]event.Value, whole.Value.Len()), new(event.Event)

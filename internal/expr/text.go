@@ -10,9 +10,9 @@ import (
 
 func textFuncs() []*Func {
 	return []*Func{
-		MapRunes("lower", unicode.ToLower),
-		MapRunes("upper", unicode.ToUpper),
-		transform("trim", func(_ *event.Event, text string) string { return strings.TrimSpace(text) }),
+		Transform("lower", RuneMapper(unicode.ToLower)),
+		Transform("upper", RuneMapper(unicode.ToUpper)),
+		Transform("trim", func(_ *event.Event, text string) string { return strings.TrimSpace(text) }),
 		Unary("string", event.String, func(e *event.Event, v event.Value) event.Value {
 			if v.IsNull() {
 				return event.OfNull()
@@ -38,7 +38,8 @@ func TextOf(e *event.Event, v event.Value) (string, bool) {
 	return e.Text(v), !v.IsNull() && v.Kind() < event.Array
 }
 
-func transform(name string, f func(*event.Event, string) string) *Func {
+// Transform returns a function from text to text, which gives null for anything else.
+func Transform(name string, f func(*event.Event, string) string) *Func {
 	return Unary(name, event.String, func(e *event.Event, v event.Value) event.Value {
 		text, ok := TextOf(e, v)
 		if !ok {
@@ -48,21 +49,33 @@ func transform(name string, f func(*event.Event, string) string) *Func {
 	})
 }
 
-// MapRunes returns a function that replaces each character of its argument.
-func MapRunes(name string, to func(rune) rune) *Func {
-	return transform(name, func(e *event.Event, text string) string {
-		first := strings.IndexFunc(text, func(r rune) bool { return to(r) != r })
-		if first < 0 {
+// RuneMapper returns [strings.Map] with its result in the event's memory. To must keep ASCII within ASCII.
+func RuneMapper(to func(rune) rune) func(*event.Event, string) string {
+	var ascii [utf8.RuneSelf]byte
+	for r := range rune(utf8.RuneSelf) {
+		ascii[r] = byte(to(r)) //nolint:gosec // see above
+	}
+	return func(e *event.Event, text string) string {
+		first := 0
+		for first < len(text) && text[first] < utf8.RuneSelf && ascii[text[first]] == text[first] {
+			first++
+		}
+		skipped := strings.IndexFunc(text[first:], func(r rune) bool { return to(r) != r })
+		if skipped < 0 {
 			return text
 		}
 		return e.Compose(func(dst []byte) []byte {
-			dst = append(dst, text[:first]...)
-			for _, r := range text[first:] {
-				dst = utf8.AppendRune(dst, to(r))
+			dst = append(dst, text[:first+skipped]...)
+			for _, r := range text[first+skipped:] {
+				if r < utf8.RuneSelf {
+					dst = append(dst, ascii[r])
+				} else {
+					dst = utf8.AppendRune(dst, to(r))
+				}
 			}
 			return dst
 		})
-	})
+	}
 }
 
 // textTest passes if its first argument passes with the second, or with any
@@ -133,12 +146,12 @@ func substring(e *event.Event, args Args) (event.Value, error) {
 	if !okText || !okStart || !okEnd {
 		return event.OfNull(), nil
 	}
-	from := byteOffset(text, start)
-	return event.OfString(text[from:max(from, byteOffset(text, end))]), nil
+	from := ByteOffset(text, start)
+	return event.OfString(text[from:max(from, ByteOffset(text, end))]), nil
 }
 
-// byteOffset finds a character, counting from the end if its index is negative.
-func byteOffset(text string, index int64) int {
+// ByteOffset finds a character, counting from the end if its index is negative.
+func ByteOffset(text string, index int64) int {
 	if index < 0 {
 		index += int64(utf8.RuneCountInString(text))
 	}

@@ -12,6 +12,8 @@ type analyzer struct {
 	subjects map[string]*subject
 	clauses  map[clause]*guard
 	atoms    map[question]*guard
+	frames   map[string]*frame
+	fold     func(*event.Event, string) string
 	key      []byte
 	scratch  event.Event
 }
@@ -21,8 +23,14 @@ type clause struct {
 	want bool
 }
 
-func newAnalyzer() *analyzer {
-	return &analyzer{subjects: map[string]*subject{}, clauses: map[clause]*guard{}, atoms: map[question]*guard{}}
+func newAnalyzer(rules int) *analyzer {
+	return &analyzer{
+		subjects: map[string]*subject{},
+		clauses:  make(map[clause]*guard, rules),
+		atoms:    make(map[question]*guard, rules),
+		frames:   map[string]*frame{},
+		fold:     expr.RuneMapper(fold),
+	}
 }
 
 // guard returns the guard for n having the truth want, pushing negation down to the clauses.
@@ -52,18 +60,20 @@ func (a *analyzer) guard(n *expr.Node, want bool) *guard {
 		return nil
 	}
 	a.key = n.AppendKey(a.key[:0])
-	c := clause{string(a.key), want}
-	if a.clauses[c] == nil {
-		a.clauses[c] = a.clause(n, want)
+	g := a.clauses[clause{string(a.key), want}]
+	if g == nil {
+		c := clause{string(a.key), want}
+		g = a.clause(n, want)
+		a.clauses[c] = g
 	}
-	return a.clauses[c]
+	return g
 }
 
 // conjunction is allOf, with the ranges of each subject made into one.
 func (a *analyzer) conjunction(parts []*guard) *guard {
-	var flat []*guard
+	flat := make([]*guard, 0, len(parts))
 	for _, g := range parts {
-		if g != nil && g.check == nil && g.atom == nil && !g.any {
+		if g != nil && g.same == nil && g.check == nil && g.atom == nil && !g.any {
 			flat = append(flat, g.parts...)
 		} else if g != nil {
 			flat = append(flat, g)
@@ -84,23 +94,36 @@ func (a *analyzer) conjunction(parts []*guard) *guard {
 }
 
 func (a *analyzer) clause(n *expr.Node, want bool) *guard {
-	eval := n.Eval
-	check := func(e *event.Event) bool {
-		v, _ := eval(e) // guard has seen that it cannot fail
-		return expr.Truthy(v) == want
+	tested, v, swapped := operands(n)
+	if n.Role() == expr.Matches && tested != nil && !swapped && want {
+		return a.pattern(n, tested, v.Text())
 	}
 	g, exact := a.restate(n, want)
-	if exact {
-		if g.check == nil {
-			g.check = check
-		}
-		return g
+	switch {
+	case !exact:
+		return allOf(g, a.whole(n, want))
+	case g.size > fewRules || slices.ContainsFunc(g.parts, needsTable):
+		g.check, g.negated = a.check(n), !want
 	}
-	whole := question{subject: a.subject(n), test: falsy}
+	return g
+}
+
+func needsTable(g *guard) bool { return g.atom == nil || g.atom.test.operator() == nil }
+
+// whole returns the atom that is all of a clause, which only rules with that very clause share.
+func (a *analyzer) whole(n *expr.Node, want bool) *guard {
+	q := question{subject: a.subject(n), test: falsy}
 	if want {
-		whole.test = truthy
+		q.test = truthy
 	}
-	return allOf(g, &guard{check: check, atom: a.ask(whole).atom, size: 1})
+	return &guard{check: a.check(n), negated: !want, atom: a.ask(q).atom, size: 1}
+}
+
+func (a *analyzer) check(n *expr.Node) *check {
+	if tested, v, swapped := operands(n); tested != nil && n.Func.Operator != nil && v.Len() <= fewRules {
+		return &check{subject: a.subject(tested), operator: n.Func.Operator, constant: constant{Value: v}, swapped: swapped}
+	}
+	return &check{subject: &subject{eval: n.Eval}}
 }
 
 // restate returns atoms that follow from a clause, and whether they amount to it.
@@ -117,8 +140,6 @@ func (a *analyzer) restate(n *expr.Node, want bool) (g *guard, exact bool) {
 	case role == expr.In && swapped:
 		return a.containing(a.subject(tested), v), true
 	case swapped:
-	case role == expr.Matches:
-		return a.pattern(tested, v.Text())
 	case role == expr.StartsWith:
 		return anyOf(a.aboutEach(a.subject(tested), hasPrefix, v)...), true
 	case role == expr.EndsWith:
@@ -142,7 +163,7 @@ func (a *analyzer) restate(n *expr.Node, want bool) (g *guard, exact bool) {
 
 // operands splits a call of two arguments, one of them constant. Swapped says
 // that the constant is the first. For anything else, tested is nil.
-func operands(n *expr.Node) (tested *expr.Node, constant event.Value, swapped bool) {
+func operands(n *expr.Node) (tested *expr.Node, v event.Value, swapped bool) {
 	switch {
 	case len(n.Args) != 2:
 	case n.Args[1].IsConstant():

@@ -18,7 +18,10 @@ const (
 
 // An entry is a rule on its way into a bucket.
 type entry struct {
-	posting
+	rule int32
+	// outcome is what it means that rest holds.
+	outcome label
+	rest    *guard
 	// budget is the largest guard that may still be filed. A rule filed under
 	// several atoms shares it among them, which keeps the index linear in size.
 	budget int
@@ -32,73 +35,113 @@ func budgetFor(g *guard) int {
 }
 
 type builder struct {
-	marks int
+	marks    int32
+	branches []branch
+	program  program
+	emitted  map[fork]label
 	// scratch is an event with no fields.
 	scratch event.Event
+	text    []byte
+}
+
+// packText copies text next to what was packed before it, which saves cache misses.
+func (b *builder) packText(text string) string {
+	b.text = append(b.text[:0], text...)
+	return b.scratch.Keep(b.text)
 }
 
 // A group is the entries filed under one atom.
 type group struct {
-	question
+	*question
 	entries []entry
 }
 
-func (b *builder) fill(into *bucket, entries []entry, level int) {
+func (b *builder) bucket(entries []entry, level int) bucket {
 	var open []entry
+	var room [fewRules]posting
+	postings := room[:0]
 	for _, en := range entries {
 		if en.rest == nil || en.rest.size > en.budget || len(entries) <= fewRules || level == maxLevels {
-			into.postings = append(into.postings, en.posting)
+			postings = append(postings, b.posting(en))
 		} else {
-			open = append(open, en)
+			open = append(slices.Grow(open, len(entries)-len(open)), en)
 		}
 	}
-	if len(open) == 0 {
-		return
+	var more branch
+	if len(open) > 0 {
+		groups, unfiled := partition(open)
+		for _, en := range unfiled {
+			postings = append(postings, b.posting(en))
+		}
+		if more.probes = b.probes(groups, level+1); len(more.probes) > fewProbes {
+			more = b.fileByKey(more.probes)
+		}
 	}
-	groups, unfiled := partition(open)
-	into.postings = append(into.postings, unfiled...)
-	probes := map[*subject]*probe{}
+	var first posting
+	if len(postings) > 0 {
+		first, more.postings = postings[0], append(more.postings, postings[1:]...)
+	}
+	return bucket{first: first, branch: b.branch(more)}
+}
+
+func (b *builder) posting(en entry) posting {
+	return posting{en.rule, b.emit(fork{en.rest, en.outcome, ruledOut})}
+}
+
+func (b *builder) branch(more branch) int32 {
+	if len(more.postings) == 0 && len(more.probes) == 0 && more.byKey == nil {
+		return 0
+	}
+	b.branches = append(b.branches, more)
+	return int32(len(b.branches)) //nolint:gosec // memory runs out first
+}
+
+// probes returns one for each subject that the groups are about.
+func (b *builder) probes(groups []group, level int) []probe {
+	var bySubject [][]filing
+	places := map[*subject]int{}
 	for _, g := range groups {
-		if probes[g.subject] == nil {
-			probes[g.subject] = &probe{subject: g.subject}
-			into.probes = append(into.probes, probes[g.subject])
+		at, known := places[g.subject]
+		if !known {
+			at, bySubject = len(bySubject), append(bySubject, nil)
+			places[g.subject] = at
 		}
-		child := probes[g.subject].add(&b.scratch, g.question)
+		child := b.bucket(g.entries, level)
 		if g.test == hasElement || g.test == hasKey || g.test == hasPiece {
 			child.mark = b.mark()
 		}
-		b.fill(child, g.entries, level+1)
+		bySubject[at] = append(bySubject[at], filing{g.question, child})
 	}
-	for _, p := range into.probes {
-		p.finish()
+	probes := make([]probe, len(bySubject))
+	for i, filed := range bySubject {
+		probes[i] = b.probe(filed)
 	}
-	if len(into.probes) > fewProbes {
-		b.fileByKey(into)
-	}
+	return probes
 }
 
-func (b *builder) mark() int {
+func (b *builder) mark() int32 {
 	b.marks++
 	return b.marks
 }
 
 // partition files each entry under its cheapest atoms.
-func partition(entries []entry) (groups []group, unfiled []posting) {
+func partition(entries []entry) (groups []group, unfiled []entry) {
 	atoms := price(entries)
+	groups = make([]group, 0, len(atoms))
 	var choices []choice
 	for _, en := range entries {
 		if math.IsInf(en.rest.cost(), 1) {
-			unfiled = append(unfiled, en.posting)
+			unfiled = append(unfiled, en)
 			continue
 		}
 		choices = en.rest.cover(choices[:0], nil)
 		for _, c := range choices {
 			if c.atom.group == 0 {
-				groups = append(groups, group{question: c.atom.question})
+				groups = append(groups, group{question: &c.atom.question})
 				c.atom.group = len(groups)
 			}
 			g := &groups[c.atom.group-1]
-			g.entries = append(g.entries, entry{posting{en.Candidate, c.rest}, en.budget / len(choices)})
+			g.entries = append(g.entries, entry{en.rule, en.outcome, c.rest, en.budget / len(choices)})
 		}
 	}
 	for _, a := range atoms {
@@ -120,8 +163,8 @@ func (g *guard) cover(dst []choice, rest *guard) []choice {
 		return append(dst, choice{g.atom, rest})
 	case !g.any:
 		best, _ := g.cheapest()
-		others := slices.Clone(g.parts)
-		others[best] = rest
+		// Coming last, rest leads straight to an outcome, and so its steps are shared.
+		others := slices.Concat(g.parts[:best], g.parts[best+1:], []*guard{rest})
 		return g.parts[best].cover(dst, allOf(others...))
 	}
 	for _, part := range g.parts {
@@ -130,10 +173,10 @@ func (g *guard) cover(dst []choice, rest *guard) []choice {
 	return dst
 }
 
-// fileByKey moves each probe that needs a key under the rarest word of its path.
-func (b *builder) fileByKey(into *bucket) {
-	words, uses := make([][]string, len(into.probes)), map[string]int{}
-	for i, p := range into.probes {
+// fileByKey puts each probe that needs a key under the rarest word of its path.
+func (b *builder) fileByKey(probes []probe) (into branch) {
+	words, uses := make([][]string, len(probes)), map[string]int{}
+	for i, p := range probes {
 		if p.subject.path == nil || p.finds(&b.scratch) {
 			continue
 		}
@@ -144,20 +187,22 @@ func (b *builder) fileByKey(into *bucket) {
 			}
 		}
 	}
-	var always []*probe
-	byKey := map[string]*bucket{}
-	for i, p := range into.probes {
+	byWord := map[string][]probe{}
+	for i, p := range probes {
 		if words[i] == nil {
-			always = append(always, p)
+			into.probes = append(into.probes, p)
 			continue
 		}
 		word := slices.MinFunc(words[i], func(a, b string) int { return uses[a] - uses[b] })
-		if byKey[word] == nil {
-			byKey[word] = &bucket{mark: b.mark()}
-		}
-		byKey[word].probes = append(byKey[word].probes, p)
+		byWord[word] = append(byWord[word], p)
 	}
-	if len(byKey) > 0 {
-		into.probes, into.byKey = always, byKey
+	var filed []filing
+	for word, same := range byWord {
+		key := &question{test: hasKey, low: bound{value: event.OfString(word)}}
+		filed = append(filed, filing{key, bucket{branch: b.branch(branch{probes: same}), mark: b.mark()}})
 	}
+	if len(filed) > 0 {
+		into.byKey = newTextTable(filed)
+	}
+	return into
 }

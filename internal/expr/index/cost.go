@@ -59,15 +59,15 @@ func price(entries []entry) (atoms []*atom) {
 	return atoms
 }
 
-func priceRanges[T cmp.Ordered](atoms []*atom, all float64, ends func(question) (low, high T)) {
+func priceRanges[T cmp.Ordered](atoms []*atom, all float64, ends func(*question) (low, high T)) {
 	lows, highs := make([]T, len(atoms)), make([]T, len(atoms))
 	for i, a := range atoms {
-		lows[i], highs[i] = ends(a.question)
+		lows[i], highs[i] = ends(&a.question)
 	}
 	slices.Sort(lows)
 	slices.Sort(highs)
 	for _, a := range atoms {
-		low, high := ends(a.question)
+		low, high := ends(&a.question)
 		endBefore, _ := slices.BinarySearch(highs, low)
 		overlapping := max(1, sort.Search(len(lows), func(i int) bool { return lows[i] > high })-endBefore)
 		if overlapping > fewRules {

@@ -12,31 +12,20 @@ import (
 // A rule's guard holds exactly when the rule does, unless the rule can fail:
 // then it holds at least whenever the rule holds or fails.
 type guard struct {
-	// check, if set, decides the guard. An atom with no check around it is a
-	// hint: something that follows from a neighbour, and is there to be filed under.
-	check func(*event.Event) bool
+	// same or check, if set, decides the guard. An atom with neither around it is
+	// tested if that is cheap, and otherwise taken to hold, so it must be a hint:
+	// something that follows from a neighbour, and is there to be filed under.
+	same  *guard
+	check *check
 	atom  *atom
 	parts []*guard
 	any   bool
+	// negated says that the guard holds if its check fails.
+	negated bool
 	// span is set if the guard is a range, which another may narrow.
 	span *span
 	// size counts the atoms.
 	size int
-}
-
-func (g *guard) holds(e *event.Event) bool {
-	switch {
-	case g == nil:
-		return true
-	case g.check != nil:
-		return g.check(e)
-	}
-	for _, part := range g.parts {
-		if part.holds(e) == g.any {
-			return g.any
-		}
-	}
-	return !g.any
 }
 
 // anyOf never holds if it has no parts.

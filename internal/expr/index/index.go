@@ -32,22 +32,27 @@ type Candidate struct {
 
 // New indexes compiled trees by their positions. A nil tree is always an unproven candidate.
 func New(trees []*expr.Node) *Index {
-	a := newAnalyzer()
+	a := newAnalyzer(len(trees))
 	entries := make([]entry, len(trees))
 	for rule, tree := range trees {
-		entries[rule].Rule = rule
+		en := entry{rule: int32(rule), outcome: possible}
 		if tree != nil {
-			entries[rule].Proven = tree.Effects&expr.MayFail == 0
-			entries[rule].rest = a.guard(tree, true)
-			entries[rule].budget = budgetFor(entries[rule].rest)
+			en.rest = a.guard(tree, true)
+			en.budget = budgetFor(en.rest)
+			if tree.Effects&expr.MayFail == 0 {
+				en.outcome = proven
+			}
 		}
+		entries[rule] = en
 	}
-	var b builder
-	x := new(Index)
-	b.fill(&x.root, entries, 0)
-	marks := b.marks
+	b := builder{emitted: map[fork]label{}}
+	x := &Index{root: b.bucket(entries, 0)}
+	for i := range b.program {
+		b.program[i].constant.settle()
+	}
+	steps, branches, marks := b.program, b.branches, b.marks
 	x.searches.New = func() any {
-		s := &search{visited: make([]uint64, marks+1)}
+		s := &search{program: steps, branches: branches, visited: make([]bool, marks+1)}
 		s.found = s.room[:0]
 		return s
 	}
@@ -57,8 +62,11 @@ func New(trees []*expr.Node) *Index {
 // Search calls found for each candidate, in ascending order and once each.
 func (x *Index) Search(e *event.Event, found func(Candidate)) {
 	s, _ := x.searches.Get().(*search)
-	s.event, s.found, s.round = e, s.found[:0], s.round+1
+	s.event, s.found, s.marked = e, s.found[:0], s.marked[:0]
 	s.visit(&x.root)
+	for _, mark := range s.marked {
+		s.visited[mark] = false
+	}
 	slices.SortFunc(s.found, func(a, b Candidate) int { return cmp.Compare(a.Rule, b.Rule) })
 	for _, c := range slices.Compact(s.found) {
 		found(c)
@@ -67,55 +75,71 @@ func (x *Index) Search(e *event.Event, found func(Candidate)) {
 	x.searches.Put(s)
 }
 
-// A bucket holds the rules for which every atom on the way to it is true.
+// A bucket holds the rules for which every atom on the way to it is true. Most
+// have one, and a table's row has room for that.
 type bucket struct {
-	postings []posting
-	probes   []*probe
-	// byKey holds probes that can find nothing unless the event has a certain key,
-	// so that rules about many different fields cost nothing while those are absent.
-	byKey map[string]*bucket
+	first posting
+	// branch is 1 + the position of whatever else the bucket holds.
+	branch int32
 	// mark is set if one event can reach the bucket many times.
-	mark int
+	mark int32
 }
 
-// A posting is a candidate if the rest of its guard holds.
+type branch struct {
+	postings []posting
+	probes   []probe
+	// byKey holds probes that can find nothing unless the event has a certain key,
+	// so that rules about many different fields cost nothing while those are absent.
+	byKey *textTable
+}
+
+// A posting is a rule, and where the program decides the rest of its guard. The
+// zero posting is ruled out.
 type posting struct {
-	Candidate
-	rest *guard
+	rule int32
+	rest label
 }
 
 type search struct {
-	event *event.Event
-	found []Candidate
-	room  [32]Candidate
-	// visited holds the last round in which each marked bucket was reached.
-	visited []uint64
-	round   uint64
+	program  program
+	branches []branch
+	event    *event.Event
+	found    []Candidate
+	room     [32]Candidate
+	// visited is true at each of the marks that this event has reached.
+	visited []bool
+	marked  []int32
 }
 
 func (s *search) visit(b *bucket) {
-	if b == nil {
-		return
-	}
 	if b.mark > 0 {
-		if s.visited[b.mark] == s.round {
+		if s.visited[b.mark] {
 			return
 		}
-		s.visited[b.mark] = s.round
+		s.visited[b.mark], s.marked = true, append(s.marked, b.mark)
 	}
-	for _, p := range b.postings {
-		if p.rest.holds(s.event) {
-			s.found = append(s.found, p.Candidate)
-		}
+	s.decide(b.first)
+	if b.branch == 0 {
+		return
 	}
-	for _, p := range b.probes {
-		p.lookUp(s.event, s.visit)
+	more := &s.branches[b.branch-1]
+	for _, p := range more.postings {
+		s.decide(p)
 	}
-	if b.byKey != nil {
+	for i := range more.probes {
+		more.probes[i].lookUp(s.event, s.visit)
+	}
+	if more.byKey != nil {
 		for key := range s.event.Keys() {
 			for word := range strings.SplitSeq(key, ".") {
-				s.visit(b.byKey[word])
+				more.byKey.find(word, s.visit)
 			}
 		}
+	}
+}
+
+func (s *search) decide(p posting) {
+	if outcome := s.program.run(p.rest, s.event); outcome != ruledOut {
+		s.found = append(s.found, Candidate{Rule: int(p.rule), Proven: outcome == proven})
 	}
 }

@@ -34,6 +34,7 @@ var wordings = map[string]string{
 	"piece":          `'-#.' in host`,
 	"element":        `'t#' in tags`,
 	"regexp":         `host =~ '^dev-#\.[a-z]+$'`,
+	"regexp inside":  `host =~ '\w-#\.\w+'`,
 	"regexp choice":  `host =~ '^(dev|prod)-#\.'`,
 	"regexp no case": `host =~ '(?i)^DEV-#\.'`,
 	"lower":          `lower(model) == 'm#'`,
@@ -144,36 +145,17 @@ func TestConcurrentSearches(t *testing.T) {
 	searchers.Wait()
 }
 
-// BenchmarkSearch goes from bytes to matches, on events scattered over all of the rules.
-func BenchmarkSearch(b *testing.B) {
-	for name, wording := range wordings {
-		for _, count := range []int{1000, 100_000} {
-			b.Run(fmt.Sprintf("%s/%d", name, count), func(b *testing.B) {
-				x := index.New(compile(b, wording, count))
-				events := make([][]byte, 100_000)
-				for i := range events {
-					events[i] = eventFor(i * 7919 % count)
-				}
-				var e event.Event
-				b.ReportAllocs()
-				for i := 0; b.Loop(); i++ {
-					if err := e.Reset(events[i%len(events)]); err != nil {
-						b.Fatal(err)
-					}
-					x.Search(&e, func(index.Candidate) {})
-				}
-			})
-		}
+func TestRulesShareTheFrameOfAPattern(t *testing.T) {
+	trees, own := compile(t, wordings["regexp"], 1000), 0
+	eval := trees[617].Eval
+	trees[617].Eval = func(e *event.Event) (event.Value, error) {
+		own++
+		return eval(e)
 	}
-}
-
-func BenchmarkNew(b *testing.B) {
-	for _, count := range []int{1000, 100_000} {
-		b.Run(strconv.Itoa(count), func(b *testing.B) {
-			trees := compile(b, wordings["equal"], count)
-			for b.Loop() {
-				index.New(trees)
-			}
-		})
+	e, _ := event.Parse(eventFor(617))
+	var found []index.Candidate
+	index.New(trees).Search(e, func(c index.Candidate) { found = append(found, c) })
+	if !slices.Equal(found, []index.Candidate{{Rule: 617, Proven: true}}) || own > 0 {
+		t.Errorf("found %v and ran the rule's own expression %d times", found, own)
 	}
 }

@@ -13,24 +13,26 @@ import (
 // maxSpellings limits how many texts a run such as (a|b)[xy] is expanded into.
 const maxSpellings = 16
 
-// pattern restates a regular expression, exactly if it asks only for a prefix.
-func (a *analyzer) pattern(tested *expr.Node, pattern string) (g *guard, exact bool) {
+// pattern returns the guard for n, which says that tested matches a regular expression.
+func (a *analyzer) pattern(n, tested *expr.Node, pattern string) *guard {
 	re, err := syntax.Parse(pattern, syntax.Perl)
 	if err != nil {
-		return nil, false
+		return a.whole(n, true)
 	}
+	text := a.subject(tested)
+	h := hinter{a, text, func(r rune) rune { return r }}
 	if ignoresCase(re) {
-		folded := &expr.Node{Func: expr.MapRunes("(folded)", fold), Args: []*expr.Node{tested}}
+		folded := &expr.Node{Func: expr.Transform("(folded)", a.fold), Args: []*expr.Node{tested}}
 		if folded.Compile() != nil {
-			return nil, false
+			return a.whole(n, true)
 		}
-		return hinter{a, a.subject(folded), fold}.hints(re, false), false
+		h = hinter{a, a.subject(folded), fold}
+	} else if g := h.run(h.onlyPrefixes(re), true, false); g != nil {
+		return g
 	}
-	h := hinter{a, a.subject(tested), func(r rune) rune { return r }}
-	if g := h.run(h.onlyPrefixes(re), true, false); g != nil {
-		return g, true
-	}
-	return h.hints(re, false), false
+	whole := a.whole(n, true)
+	whole.same = a.framed(text, re, &guard{check: whole.check})
+	return allOf(h.hints(re, false), whole)
 }
 
 // onlyPrefixes returns the prefixes that a pattern such as ^(a|b)c.* amounts to, or nil.
@@ -152,13 +154,16 @@ func (h hinter) spellings(re *syntax.Regexp) (all []string) {
 func (h hinter) spell(runes ...rune) []string {
 	var text []byte
 	for _, r := range runes {
-		if r == utf8.RuneError || !utf8.ValidRune(r) { // which stands for any broken byte
+		if isBroken(r) {
 			return nil
 		}
 		text = utf8.AppendRune(text, h.normal(r))
 	}
 	return []string{string(text)}
 }
+
+// isBroken reports whether r cannot be searched for as text. RuneError stands for any broken byte.
+func isBroken(r rune) bool { return r == utf8.RuneError || !utf8.ValidRune(r) }
 
 // product returns nil if either side is nil, or if the result would be large.
 func product(heads, tails []string) (all []string) {

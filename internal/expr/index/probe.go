@@ -1,21 +1,20 @@
 package index
 
 import (
-	"math"
-
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/expr"
 )
 
-// A probe evaluates one subject and finds the buckets of the atoms that its value satisfies.
+// A probe evaluates one subject and finds the buckets of the atoms that its value
+// satisfies. A table that would be empty is nil.
 type probe struct {
-	subject                    *subject
-	values, elements           valueTable
-	keys                       textTable
-	prefixes, suffixes, pieces textTable
-	numbers, bareNumbers       rangeTable[float64]
-	texts                      rangeTable[string]
-	others                     []*other
+	subject                  *subject
+	values, elements         *valueTable
+	keys, prefixes, suffixes *textTable
+	pieces                   *pieceTable
+	numbers, bareNumbers     *rangeTable[float64]
+	texts                    *rangeTable[string]
+	others                   []other
 }
 
 // An other is the bucket of a test that has no operand.
@@ -24,115 +23,113 @@ type other struct {
 	bucket
 }
 
+// A filing is an atom's bucket, on its way into a table.
+type filing struct {
+	*question
+	bucket bucket
+}
+
 func (s *subject) value(e *event.Event) event.Value {
 	v, _ := s.eval(e) // a subject cannot fail
 	return v
 }
 
-// add returns a new bucket for q.
-func (p *probe) add(scratch *event.Event, q question) *bucket {
-	switch v := q.low.value; q.test {
+// probe returns the probe for atoms about one subject.
+func (b *builder) probe(filed []filing) probe {
+	var byTest [falsy + 1][]filing
+	for _, f := range filed {
+		byTest[f.test] = append(byTest[f.test], f)
+	}
+	p := probe{subject: filed[0].subject}
+	for _, same := range byTest {
+		if same != nil {
+			b.addTable(&p, same)
+		}
+	}
+	return p
+}
+
+func (b *builder) addTable(p *probe, filed []filing) {
+	asItIs := func(f float64) float64 { return f }
+	switch t := filed[0].test; t {
 	case equals:
-		return p.values.add(scratch, v)
+		p.values = newValueTable(&b.scratch, filed)
 	case hasElement:
-		return p.elements.add(scratch, v)
+		p.elements = newValueTable(&b.scratch, filed)
 	case hasKey:
-		return p.keys.add(v.Text())
+		p.keys = newTextTable(filed)
 	case hasPrefix:
-		return p.prefixes.add(v.Text())
+		p.prefixes = newTextTable(filed)
 	case hasSuffix:
-		return p.suffixes.add(v.Text())
+		p.suffixes = newTextTable(filed)
 	case hasPiece:
-		return p.pieces.add(v.Text())
+		p.pieces = newPieceTable(filed)
 	case inNumbers:
-		return p.numbers.add(q, numberEnds)
+		p.numbers = newRangeTable(filed, numberEnds, asItIs)
 	case inBareNumbers:
-		return p.bareNumbers.add(q, numberEnds)
+		p.bareNumbers = newRangeTable(filed, numberEnds, asItIs)
 	case inTexts:
-		return p.texts.add(q, textEnds)
+		p.texts = newRangeTable(filed, textEnds, b.packText)
 	default:
-		o := &other{test: q.test}
-		p.others = append(p.others, o)
-		return &o.bucket
+		p.others = append(p.others, other{t, filed[0].bucket})
 	}
 }
 
-func (p *probe) finish() {
-	p.numbers.finish()
-	p.bareNumbers.finish()
-	p.texts.finish()
-}
-
-// lookUp calls visit with each bucket found, and perhaps with nil.
+// lookUp calls visit with each bucket found.
 func (p *probe) lookUp(e *event.Event, visit func(*bucket)) {
 	v := p.subject.value(e)
-	p.values.find(e, v, visit)
-	for _, o := range p.others {
-		if o.test.passes(v) {
+	if p.values != nil {
+		p.values.find(e, v, visit)
+	}
+	for i := range p.others {
+		if o := &p.others[i]; o.test.passes(v) {
 			visit(&o.bucket)
 		}
 	}
 	switch text, scalar := expr.TextOf(e, v); {
 	case scalar:
-		p.prefixes.findPrefixes(text, visit)
-		p.suffixes.findSuffixes(text, visit)
-		p.pieces.findPieces(text, visit)
+		p.lookUpText(text, visit)
 		p.lookUpRanges(v, visit)
 	case v.Kind() == event.Array && p.elements != nil:
 		for _, element := range e.Children(v) {
 			p.elements.find(e, element, visit)
 		}
-	case v.Kind() == event.Object && p.keys.buckets != nil:
+	case v.Kind() == event.Object && p.keys != nil:
 		for key := range e.Children(v) {
-			visit(p.keys.buckets[key])
+			p.keys.find(key, visit)
 		}
+	}
+}
+
+func (p *probe) lookUpText(text string, visit func(*bucket)) {
+	if p.prefixes != nil {
+		p.prefixes.findPrefixes(text, visit)
+	}
+	if p.suffixes != nil {
+		p.suffixes.findSuffixes(text, visit)
+	}
+	if p.pieces != nil {
+		p.pieces.findPieces(text, visit)
 	}
 }
 
 func (p *probe) lookUpRanges(v event.Value, visit func(*bucket)) {
-	inside := func(r *rangeBucket, atEnd bool) {
-		// At an end, only the bound itself can tell: it may be open, or have more digits.
-		if !atEnd || r.low.admits(v, aboveLow) && r.high.admits(v, belowHigh) {
-			visit(&r.bucket)
-		}
-	}
-	if v.Kind() == event.String {
-		findRanges(p.texts, min(v.Text(), lastText), inside)
+	if p.texts != nil && v.Kind() == event.String {
+		p.texts.find(v, min(v.Text(), lastText), visit)
 	}
 	if p.numbers == nil && p.bareNumbers == nil {
 		return
 	}
-	if f, ok := v.Float(); ok {
-		findRanges(p.numbers, f, inside)
-		if v.Kind() == event.Number {
-			findRanges(p.bareNumbers, f, inside)
-		}
+	f, numeric := v.Float()
+	if p.numbers != nil && numeric {
+		p.numbers.find(v, f, visit)
+	}
+	if p.bareNumbers != nil && v.Kind() == event.Number {
+		p.bareNumbers.find(v, f, visit)
 	}
 }
 
 func (p *probe) finds(e *event.Event) (found bool) {
-	p.lookUp(e, func(b *bucket) { found = found || b != nil })
+	p.lookUp(e, func(*bucket) { found = true })
 	return found
-}
-
-func numberEnds(q question) (low, high float64) {
-	low, bounded := q.low.value.Float()
-	if !bounded {
-		low = math.Inf(-1)
-	}
-	if high, bounded = q.high.value.Float(); !bounded {
-		high = math.Inf(1)
-	}
-	return low, high
-}
-
-// lastText sorts after all UTF-8, and stands in for any text that sorts later still.
-const lastText = "\xff"
-
-func textEnds(q question) (low, high string) {
-	high = lastText
-	if !q.high.value.IsNull() {
-		high = min(high, q.high.value.Text())
-	}
-	return min(q.low.value.Text(), lastText), high
 }

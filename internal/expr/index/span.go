@@ -19,10 +19,8 @@ const (
 
 func (b bound) admits(v event.Value, inside int) bool {
 	order, _ := expr.Compare(v, b.value)
-	return b.value.IsNull() || b.admitsOrder(order, inside)
+	return b.value.IsNull() || order == inside || order == 0 && !b.open
 }
-
-func (b bound) admitsOrder(order, inside int) bool { return order == inside || order == 0 && !b.open }
 
 type compareFunc func(a, b event.Value) (order int, ok bool)
 
@@ -59,22 +57,12 @@ func (a *analyzer) ordering(s *subject, role expr.Role, v event.Value, swapped, 
 	}
 	upper := (role == expr.Less || role == expr.AtMost) != swapped == want
 	b := bound{value: v, open: (role == expr.Less || role == expr.Greater) == want}
-	inside := aboveLow
 	if upper {
-		r.numberHigh, r.textHigh, inside = b, b, belowHigh
+		r.numberHigh, r.textHigh = b, b
 	} else {
 		r.numberLow, r.textLow = b, b
 	}
-	g = a.spanGuard(r)
-	// Among many rules, a rule's own tree is rarely in the cache. The shared subject is.
-	g.check = func(e *event.Event) bool {
-		order, ordered := expr.Compare(s.value(e), b.value)
-		if !ordered {
-			return !want
-		}
-		return b.admitsOrder(order, inside)
-	}
-	return g, true
+	return a.spanGuard(r), true
 }
 
 func (a *analyzer) narrow(g, h *guard) *guard {
@@ -87,7 +75,7 @@ func (a *analyzer) narrow(g, h *guard) *guard {
 		textHigh:    tighter(x.textHigh, y.textHigh, belowHigh, expr.Compare),
 		orUnordered: x.orUnordered && y.orUnordered,
 	})
-	both.check = func(e *event.Event) bool { return g.holds(e) && h.holds(e) }
+	both.same = allOf(g, h)
 	return both
 }
 

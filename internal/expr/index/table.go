@@ -1,152 +1,135 @@
 package index
 
 import (
-	"cmp"
+	"iter"
+	"math/bits"
 	"slices"
-	"strings"
+	"unsafe"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/expr"
 )
 
-// A valueTable finds the constants that equal a value. There may be several: 1, "1" and "1.0".
-type valueTable map[uint64]*valueBucket
+// A table is a hash table that never changes. Among many rules a look-up costs
+// what it misses in the cache, and here a hit reads one row and no pointers.
+type table struct {
+	// tags has a piece of the hash of each row's key, and 0 for an empty row.
+	tags []uint8
+	rows []row
+}
 
-type valueBucket struct {
-	value event.Value
-	next  *valueBucket
+// A row fills one cache line.
+type row struct {
+	key constant
 	bucket
 }
 
-func (t *valueTable) add(scratch *event.Event, v event.Value) *bucket {
-	if *t == nil {
-		*t = valueTable{}
+// A constant is a value that can carry its own text, if that is short.
+type constant struct {
+	event.Value
+	room [16]byte
+}
+
+// settle moves the text into c. After that, c must not change.
+func (c *constant) settle() {
+	if c.Kind() == event.String && len(c.Text()) <= len(c.room) {
+		size := copy(c.room[:], c.Text())
+		c.Value = event.OfString(unsafe.String(&c.room[0], size)) //nolint:gosec // see above
 	}
-	hash := expr.Hash(scratch, v)
-	b := &valueBucket{value: v, next: (*t)[hash]}
-	(*t)[hash] = b
-	return &b.bucket
+}
+
+func newTable(filed []filing, hash func(event.Value) uint64) table {
+	size := len(filed)*3/2 + 1
+	t := table{tags: make([]uint8, size), rows: make([]row, size)}
+	for _, f := range filed {
+		at, tag := t.place(hash(f.low.value))
+		for t.tags[at] != 0 {
+			at = t.after(at)
+		}
+		t.tags[at], t.rows[at] = tag, row{constant{Value: f.low.value}, f.bucket}
+		t.rows[at].key.settle()
+	}
+	return t
+}
+
+// golden is 2^64 over the golden ratio. Multiplying by it spreads low bits over high ones.
+const golden = 0x9e3779b97f4a7c15
+
+// place mixes the hash, since that of a number has few bits that vary.
+func (t *table) place(hash uint64) (at uint64, tag uint8) {
+	high, low := bits.Mul64(hash, golden)
+	at, rest := bits.Mul64((high^low)*golden, uint64(len(t.tags)))
+	return at, max(1, uint8(rest>>56))
+}
+
+func (t *table) after(at uint64) uint64 {
+	if at++; at < uint64(len(t.tags)) {
+		return at
+	}
+	return 0
+}
+
+// near yields the rows whose keys may have the given hash.
+func (t *table) near(hash uint64) iter.Seq[*row] {
+	return func(yield func(*row) bool) {
+		for at, tag := t.place(hash); t.tags[at] != 0; at = t.after(at) {
+			if t.tags[at] == tag && !yield(&t.rows[at]) {
+				return
+			}
+		}
+	}
+}
+
+// A valueTable finds the constants that equal a value. There may be several: 1, "1" and "1.0".
+type valueTable struct{ table }
+
+func newValueTable(scratch *event.Event, filed []filing) *valueTable {
+	return &valueTable{newTable(filed, func(v event.Value) uint64 { return expr.Hash(scratch, v) })}
 }
 
 func (t *valueTable) find(e *event.Event, v event.Value, visit func(*bucket)) {
-	if *t == nil {
-		return
-	}
-	for b := (*t)[expr.Hash(e, v)]; b != nil; b = b.next {
-		if expr.Equal(e, v, b.value) {
-			visit(&b.bucket)
+	for r := range t.near(expr.Hash(e, v)) {
+		if expr.Equal(e, v, r.key.Value) {
+			visit(&r.bucket)
 		}
 	}
 }
 
 // A textTable finds the constants that are part of a text, with one look-up for each length.
 type textTable struct {
-	buckets map[string]*bucket
+	table
 	lengths []int // ascending
-	// initials has a bit for each byte that some constant starts with.
-	initials [4]uint64
 }
 
-func (t *textTable) add(text string) *bucket {
-	if t.buckets == nil {
-		t.buckets = map[string]*bucket{}
+func newTextTable(filed []filing) *textTable {
+	t := &textTable{table: newTable(filed, func(v event.Value) uint64 { return xxhash.Sum64String(v.Text()) })}
+	for _, f := range filed {
+		length := len(f.low.value.Text())
+		if at, known := slices.BinarySearch(t.lengths, length); !known {
+			t.lengths = slices.Insert(t.lengths, at, length)
+		}
 	}
-	if at, known := slices.BinarySearch(t.lengths, len(text)); !known {
-		t.lengths = slices.Insert(t.lengths, at, len(text))
+	return t
+}
+
+func (t *textTable) find(text string, visit func(*bucket)) {
+	for r := range t.near(xxhash.Sum64String(text)) {
+		if r.key.Text() == text {
+			visit(&r.bucket)
+		}
 	}
-	if text != "" {
-		t.initials[text[0]/64] |= 1 << (text[0] % 64)
-	}
-	b := new(bucket)
-	t.buckets[text] = b
-	return b
 }
 
 func (t *textTable) findPrefixes(text string, visit func(*bucket)) {
 	for i := 0; i < len(t.lengths) && t.lengths[i] <= len(text); i++ {
-		visit(t.buckets[text[:t.lengths[i]]])
+		t.find(text[:t.lengths[i]], visit)
 	}
 }
 
 func (t *textTable) findSuffixes(text string, visit func(*bucket)) {
 	for i := 0; i < len(t.lengths) && t.lengths[i] <= len(text); i++ {
-		visit(t.buckets[text[len(text)-t.lengths[i]:]])
-	}
-}
-
-func (t *textTable) findPieces(text string, visit func(*bucket)) {
-	switch {
-	case t.buckets == nil:
-	case len(t.buckets) <= fewProbes:
-		for piece, b := range t.buckets {
-			if strings.Contains(text, piece) {
-				visit(b)
-			}
-		}
-	default:
-		visit(t.buckets[""])
-		for i := range len(text) {
-			if t.initials[text[i]/64]&(1<<(text[i]%64)) != 0 {
-				t.findPrefixes(text[i:], visit)
-			}
-		}
-	}
-}
-
-// A rangeTable finds the ranges that hold a point. It is sorted by low end and
-// read as a binary tree, with the root of any run in its middle.
-type rangeTable[T cmp.Ordered] []rangeRow[T]
-
-type rangeRow[T cmp.Ordered] struct {
-	low, high T
-	// highest is the greatest high end in the run whose root this is.
-	highest T
-	bucket  *rangeBucket
-}
-
-type rangeBucket struct {
-	bucket
-	low, high bound
-}
-
-func (t *rangeTable[T]) add(q question, ends func(question) (low, high T)) *bucket {
-	low, high := ends(q)
-	b := &rangeBucket{low: q.low, high: q.high}
-	*t = append(*t, rangeRow[T]{low, high, high, b})
-	return &b.bucket
-}
-
-func (t *rangeTable[T]) finish() {
-	slices.SortFunc(*t, func(a, b rangeRow[T]) int { return cmp.Compare(a.low, b.low) })
-	if len(*t) > 0 {
-		noteHighest(*t)
-	}
-}
-
-func noteHighest[T cmp.Ordered](run []rangeRow[T]) T {
-	middle := len(run) / 2
-	root := &run[middle]
-	for _, side := range [][]rangeRow[T]{run[:middle], run[middle+1:]} {
-		if len(side) > 0 {
-			root.highest = max(root.highest, noteHighest(side))
-		}
-	}
-	return root.highest
-}
-
-// findRanges takes every range as closed, and says when the point is at an end.
-func findRanges[T cmp.Ordered](run rangeTable[T], point T, visit func(b *rangeBucket, atEnd bool)) {
-	for len(run) > 0 && run[len(run)/2].highest >= point {
-		middle := len(run) / 2
-		root, before := &run[middle], run[:middle]
-		if point < root.low {
-			run = before
-			continue
-		}
-		findRanges(before, point, visit)
-		if point <= root.high {
-			visit(root.bucket, point == root.low || point == root.high)
-		}
-		run = run[middle+1:]
+		t.find(text[len(text)-t.lengths[i]:], visit)
 	}
 }
