@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -43,15 +44,16 @@ type intake struct {
 	clerks sync.Pool // for direct
 
 	// The reading goroutine's own.
-	batch []source.Message
-	clerk *clerk
+	batch, spare []source.Message
+	clerk        *clerk
+	handling     sync.WaitGroup // the batch before, which is in spare
 }
 
 func newIntake(s *shift, f feed) *intake {
 	in := &intake{
 		feed: f, shift: s, log: s.log.With("source", f.name),
 		ended:  make(chan struct{}),
-		window: newGauge(), windowSize: f.windowSize(), batch: make([]source.Message, firstBatch, fullBatch),
+		window: newGauge(), windowSize: f.windowSize(), batch: make([]source.Message, firstBatch),
 		ledger: ledger{inOrder: f.ordered && !f.traits.Interactive, bytes: newGauge(), due: newSignal()},
 	}
 	in.clerk, in.clerks.New = in.newClerk(), func() any { return in.newClerk() }
@@ -61,6 +63,7 @@ func newIntake(s *shift, f feed) *intake {
 // run reads until ctx is done or the source ends. It returns only a fatal error.
 func (in *intake) run(ctx context.Context) error {
 	defer close(in.ended)
+	defer in.handling.Wait()
 	if in.ordered {
 		select {
 		case <-in.shift.inPlace.Done():
@@ -166,15 +169,26 @@ func (in *intake) read(ctx context.Context) error {
 	} else if n == 0 {
 		return err
 	}
-	batch := in.batch[:n]
+	batch, backlog := in.batch[:n], n == len(in.batch)
 	var bytes int64
 	for i := range batch {
 		bytes += weight(&batch[i])
 	}
 	in.ledger.bytes.add(bytes)
-	in.clerk.handle(batch)
-	clear(batch)
-	in.batch = in.batch[:max(1, min(fullBatch, max(firstBatch, 4*int64(n)), limit/8*int64(n)/bytes))]
+	in.handling.Wait()
+	handle := func() {
+		in.clerk.handle(batch)
+		clear(batch)
+	}
+	// The next batch is fetched meanwhile if there is one, unless destinations set the pace.
+	if backlog && !in.clerk.waited {
+		in.handling.Go(handle)
+		in.batch, in.spare = in.spare, in.batch
+	} else {
+		handle()
+	}
+	size := int(max(1, min(fullBatch, max(firstBatch, 4*int64(n)), limit/8*int64(n)/bytes)))
+	in.batch = slices.Grow(in.batch[:0], size)[:size]
 	return err
 }
 
