@@ -17,6 +17,7 @@ end
 
 -- Returns the ID and digest of the newest entry up to bound, or two empty strings.
 local function anchor(bound)
+  if bound == '0-0' then return '', '' end -- Redis takes it for no bound, and walks the whole stream
   local entry = redis.call('XREVRANGE', stream, bound, '-', 'COUNT', 1)[1]
   if not entry then return '', '' end
   return entry[1], redis.sha1hex(table.concat(entry[2], '\0'))
