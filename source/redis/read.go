@@ -3,6 +3,8 @@ package redis
 import (
 	"cmp"
 	"context"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -52,17 +54,15 @@ func (s *Source) readNew(ctx context.Context, dst []source.Message) (int, error)
 	if s.keeper.Load().claimed.Load() {
 		return 0, nil // older entries were claimed meanwhile, and the sweep finds these after them
 	}
-	n := 0
-	for _, e := range entries[:min(len(entries), len(dst))] {
-		if s.handOut(e, &dst[n]) {
-			n++
-		} else {
-			// The group has gone back, as after a failover. The entry is pending
-			// anew, and its acknowledgement may have come too early to count.
-			s.sweep.soon()
-		}
+	entries = entries[:min(len(entries), len(dst))]
+	fresh := slices.DeleteFunc(entries, func(e entry) bool { return !s.flight.add(e.id) })
+	if len(fresh) < len(entries) {
+		// The group has gone back, as after a failover. Those entries are pending
+		// anew, and their acknowledgement may have come too early to count.
+		s.sweep.soon()
 	}
-	return n, nil
+	s.fill(dst, fresh)
+	return len(fresh), nil
 }
 
 // readPending reads the sweep's next page.
@@ -79,7 +79,8 @@ func (s *Source) readPending(ctx context.Context, dst []source.Message) (int, er
 	for ; seen < len(entries) && n < len(dst); seen++ {
 		switch e := entries[seen]; {
 		case len(e.fields) > 0:
-			if s.handOut(e, &dst[n]) {
+			if s.flight.add(e.id) {
+				s.fill(dst[n:], entries[seen:seen+1])
 				n++
 			}
 		case !s.flight.has(e.id):
@@ -94,14 +95,21 @@ func (s *Source) readPending(ctx context.Context, dst []source.Message) (int, er
 	return n, s.writeOff(ctx, trimmed)
 }
 
-// handOut fills m unless the entry is already in flight.
-func (s *Source) handOut(e entry, m *source.Message) bool {
-	if !s.flight.add(e.id) {
-		return false
+// fill makes a message of each entry. Redis has nothing to do meanwhile, so a
+// large batch is shared between cores.
+func (s *Source) fill(dst []source.Message, entries []entry) {
+	const share = 256
+	if half := len(entries) / 2; half >= share {
+		var other sync.WaitGroup
+		other.Go(func() { s.fill(dst[half:], entries[half:]) })
+		s.fill(dst, entries[:half])
+		other.Wait()
+		return
 	}
-	*m = source.Message{ID: e.id, Headers: traceheader.Only(e.fields), Handle: s.flight.term}
-	m.Data, m.Err = s.decoder.decode(e.fields)
-	return true
+	for i, e := range entries {
+		dst[i] = source.Message{ID: e.id, Headers: traceheader.Only(e.fields), Handle: s.flight.term}
+		dst[i].Data, dst[i].Err = s.decoder.decode(e.fields)
+	}
 }
 
 // dropRepeats acknowledges the messages that were settled before the group was created

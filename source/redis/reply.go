@@ -88,10 +88,9 @@ func (p *parser) fail() { p.rest, p.failed = "", true }
 
 // length reads the header of an array or a string. That of a nil is -1.
 func (p *parser) length(kind byte) int {
-	line, rest, _ := strings.Cut(p.rest, crlf)
-	if line != "" && line[0] == kind {
-		if n, err := strconv.Atoi(line[1:]); err == nil {
-			p.rest = rest
+	if end := strings.IndexByte(p.rest, '\n'); end > len("*\r") && p.rest[0] == kind && p.rest[end-1] == '\r' {
+		if n, err := strconv.Atoi(p.rest[1 : end-1]); err == nil {
+			p.rest = p.rest[end+1:]
 			return n
 		}
 	}
