@@ -52,6 +52,7 @@ type gates struct {
 
 	settled []*gate // whose keys are yet to be written
 	prompt  *rate.Limiter
+	flooded time.Time // when so many were last written that a prompt few would be no gain
 }
 
 func newGates() gates {

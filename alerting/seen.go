@@ -23,10 +23,11 @@ func (s *shift) markSeen(g *gate) {
 	g.twins, g.inner, g.receipt, g.seen = nil, nil, nil, true
 	gs.settled = append(gs.settled, g)
 	first := len(gs.settled) == 1
+	prompt := first && time.Since(gs.flooded) > 2*seenLinger && gs.prompt.Allow()
 	gs.mu.Unlock()
 
 	s.dropTwins(twins)
-	if first && gs.prompt.Allow() {
+	if prompt {
 		s.writeSeen(r)
 		return
 	}
@@ -38,10 +39,12 @@ func (s *shift) markSeen(g *gate) {
 // writeSeen commits the settled keys, and then releases waiting if that is not nil.
 // Their gates hold the keys until the Store can answer for them.
 func (s *shift) writeSeen(waiting *receipt) {
-	gs := &s.gates
+	gs, now := &s.gates, time.Now()
 	gs.mu.Lock()
 	settled := gs.settled
-	gs.settled = nil
+	if gs.settled = nil; len(settled) > promptKeys {
+		gs.flooded = now
+	}
 	gs.mu.Unlock()
 
 	change := &journal.Change{Done: func(err error) {
@@ -58,7 +61,6 @@ func (s *shift) writeSeen(waiting *receipt) {
 			gs.forget(g)
 		}
 	}}
-	now := time.Now()
 	change.Keys = make([]store.Seen, len(settled))
 	for i, g := range settled {
 		change.Keys[i] = store.Seen{Key: g.key, For: max(0, g.until.Sub(now))}

@@ -24,9 +24,9 @@ func (c *change) appendKeys(keys []store.Seen) error {
 	keys = slices.DeleteFunc(slices.Clone(keys), func(s store.Seen) bool { return s.For <= 0 })
 	slices.SortFunc(keys, func(a, b store.Seen) int { return cmp.Compare(a.For, b.For) })
 	for len(keys) > 0 {
-		lifetime := keys[0].For
-		run := make([]byte, 0, min(runBytes, len(keys)*keySize))
-		for ; len(keys) > 0 && keys[0].For == lifetime && len(run) < runBytes; keys = keys[1:] {
+		expiry := local.Expiry(c.now, keys[0].For)
+		var run []byte
+		for ; len(keys) > 0 && local.Expiry(c.now, keys[0].For) == expiry && len(run) < runBytes; keys = keys[1:] {
 			run = append(run, keys[0].Key[:]...)
 		}
 		sequence, err := b.NextSequence()
@@ -34,7 +34,7 @@ func (c *change) appendKeys(keys []store.Seen) error {
 			return err
 		}
 		c.added += entryOverhead + int64(len(run))
-		if err := b.Put(numbers(local.Expiry(c.now, lifetime), int64(sequence)), run); err != nil { //nolint:gosec // a counter
+		if err := b.Put(numbers(expiry, int64(sequence)), run); err != nil { //nolint:gosec // a counter
 			return err
 		}
 	}
