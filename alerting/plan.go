@@ -30,6 +30,7 @@ type plan struct {
 	rules   []*rule
 	outlets map[string]*outlet
 	identities
+	hints check.Suggester
 
 	veil     *condition.Veil // of cfg.Variables
 	meters   meters
@@ -120,7 +121,7 @@ func newPlan(cfg Config, before *plan) (*plan, error) {
 func draftPlan(cfg Config, before *plan) (*plan, error) {
 	p := &plan{cfg: cfg.withDefaults(), streams: map[string]*stream{}, outlets: map[string]*outlet{}, made: time.Now()}
 	p.meters = newMeters(&before.meters)
-	errs := []error{check.Struct(cfg), checkDrivers(cfg), p.addStreams(cfg)}
+	errs := []error{check.Struct(cfg), p.checkDrivers(cfg), p.addStreams(cfg)}
 	for i, r := range cfg.Rules {
 		if err := p.addRule(r, before); err != nil {
 			errs = append(errs, check.Under(fmt.Sprintf("rules[%d]", i), err))
@@ -129,7 +130,7 @@ func draftPlan(cfg Config, before *plan) (*plan, error) {
 	return p, errors.Join(append(errs, p.identify(p.rules), p.checkSilences(cfg.Silences))...)
 }
 
-func checkDrivers(cfg Config) error {
+func (p *plan) checkDrivers(cfg Config) error {
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(cfg.Sources)) {
 		if cfg.Sources[name] == nil {
@@ -142,17 +143,17 @@ func checkDrivers(cfg Config) error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Limits)) {
-		errs = append(errs, known("limits."+name, "sink", name, cfg.Sinks))
+		errs = append(errs, known(&p.hints, "limits."+name, "sink", name, cfg.Sinks))
 	}
 	return errors.Join(errs...)
 }
 
 // known checks a reference by name. An empty one is left to the "required" check.
-func known[T any](field, kind, name string, names map[string]T) error {
+func known[T any](hints *check.Suggester, field, kind, name string, names map[string]T) error {
 	if _, ok := names[name]; ok || name == "" {
 		return nil
 	}
-	return check.Fieldf(field, "there is no %s named %q%s", kind, name, check.Suggest(name, maps.Keys(names)))
+	return check.Fieldf(field, "there is no %s named %q%s", kind, name, hints.Suggest(name, maps.Keys(names)))
 }
 
 func newAction(from Action, r *rule, out *outlet) *action {

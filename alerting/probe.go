@@ -96,7 +96,7 @@ func (p *plan) testActions(t TestSend) ([]*action, error) {
 	if t.To == "" && t.Rule == "" {
 		return nil, errors.New("a test needs a sink or a rule")
 	}
-	if err := known("to", "sink", t.To, p.cfg.Sinks); err != nil {
+	if err := known(new(check.Suggester), "to", "sink", t.To, p.cfg.Sinks); err != nil {
 		return nil, err
 	}
 	if t.Rule == "" {
@@ -110,7 +110,7 @@ func (p *plan) testActions(t TestSend) ([]*action, error) {
 	for _, r := range p.rules {
 		byRule[r.name] = append(byRule[r.name], r.actions...)
 	}
-	if err := known("rule", "rule", t.Rule, byRule); err != nil {
+	if err := known(new(check.Suggester), "rule", "rule", t.Rule, byRule); err != nil {
 		return nil, err
 	}
 	var actions []*action

@@ -40,12 +40,12 @@ func (r *rule) scope() string {
 }
 
 func (p *plan) addRule(from Rule, before *plan) error {
-	errs := []error{known("from", "source or stream", from.From, p.streams), checkDedupe(from.Dedupe)}
+	errs := []error{known(&p.hints, "from", "source or stream", from.From, p.streams), checkDedupe(from.Dedupe)}
 	s := cmp.Or(p.streams[from.From], &stream{name: from.From})
 	r := &rule{name: from.Name, named: from.Name != "", stream: s, when: from.When, expire: from.Expire, dedupe: from.Dedupe}
 	errs = append(errs, r.setNoise(from))
 	for i, a := range from.Send {
-		errs = append(errs, known(fmt.Sprintf("send[%d].to", i), "sink", a.To, p.cfg.Sinks))
+		errs = append(errs, known(&p.hints, fmt.Sprintf("send[%d].to", i), "sink", a.To, p.cfg.Sinks))
 		if a.ResolvedBody != nil && from.Resolve == nil {
 			errs = append(errs, check.Fieldf(fmt.Sprintf("send[%d].resolved_body", i), "needs the rule to have a resolve"))
 		}
@@ -129,7 +129,7 @@ func (p *plan) checkSilences(silences []expiry.Silence) error {
 	for i, s := range silences {
 		place := fmt.Sprintf("silences[%d]", i)
 		if !names[s.Rule] {
-			errs = append(errs, known(place+".rule", "rule", s.Rule, p.byRule))
+			errs = append(errs, known(&p.hints, place+".rule", "rule", s.Rule, p.byRule))
 		}
 		if !s.Until.IsZero() && !s.Until.After(s.From) {
 			errs = append(errs, check.Fieldf(place+".until", "must be after from"))

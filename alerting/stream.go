@@ -79,7 +79,7 @@ func (p *plan) derive(s *stream, from Stream) error {
 	if from.From == "" && len(from.Steps) > 0 {
 		return check.Fieldf("from", "is required with steps")
 	}
-	errs := []error{known("from", "source or stream", from.From, p.streams)}
+	errs := []error{known(&p.hints, "from", "source or stream", from.From, p.streams)}
 	if parent := p.streams[from.From]; parent != nil && from.From != "" {
 		if parent.comesFrom(s) {
 			return check.Fieldf("from", "makes a loop: %q is derived from this stream", from.From)

@@ -89,8 +89,9 @@ func (b *builder) noteParts(doc *document.Node, rules []*document.Node) {
 		}
 		job.parts[p], routes, rules = settings, routes[actions:], rules[1:]
 	}
+	streams := doc.Get("streams").ByKey()
 	for _, s := range job.Config.Streams {
-		job.parts[part{streamPart, s.Name}] = b.fingerprintOf(doc.Get("streams").Get(s.Name))
+		job.parts[part{streamPart, s.Name}] = b.fingerprintOf(streams[s.Name])
 	}
 	for _, entry := range doc.Get("sinks").All() {
 		if limits := entry.Get("limits"); limits != nil {

@@ -52,14 +52,14 @@ func namespaceOf(doc *document.Node, feeds feeds) (ns namespace) {
 		ns.written = cmp.Or(ns.written, settings.Get("namespace").Value())
 	}
 	var names []string
-	seen := map[string]bool{}
+	seen, sources := map[string]bool{}, doc.Get("sources").ByKey()
 	for _, rule := range doc.Get("rules").All() {
 		feeds.climb(rule.Get("from").Value(), func(name string) bool {
 			if seen[name] {
 				return false
 			}
 			seen[name] = true
-			for _, settings := range doc.Get("sources").Get(name).All() {
+			for _, settings := range sources[name].All() {
 				if stream, group := settings.Get("stream").Value(), settings.Get("group").Value(); stream != "" && group != "" {
 					ns.readers = append(ns.readers, url.QueryEscape(stream)+"/"+url.QueryEscape(group))
 				}

@@ -40,3 +40,16 @@ func TestSuggest(t *testing.T) {
 		}
 	}
 }
+
+func TestASuggesterGivesUpAfterAHundredMistakes(t *testing.T) {
+	var s check.Suggester
+	hints := 0
+	for range 1000 {
+		if s.Suggest("sinc", slices.Values([]string{"sink"})) != "" {
+			hints++
+		}
+	}
+	if hints != 100 {
+		t.Errorf("got %d hints", hints)
+	}
+}

@@ -8,6 +8,18 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
+// A Suggester is [Suggest] for names that users choose, of which there may be many.
+// It helps with the first hundred mistakes only, since each costs a look at every name.
+type Suggester struct{ asked int }
+
+// Suggest returns a hint, or nothing.
+func (s *Suggester) Suggest(typed string, known iter.Seq[string]) string {
+	if s.asked++; s.asked > 100 {
+		return ""
+	}
+	return Suggest(typed, known)
+}
+
 // Suggest returns `; did you mean "x"?` for the known name nearest to a mistyped
 // one, or nothing if none is near.
 func Suggest(typed string, known iter.Seq[string]) string {

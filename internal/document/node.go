@@ -89,6 +89,17 @@ func (n *Node) All() []*Node {
 	return n.Children
 }
 
+// ByKey returns what [Node.Get] would for each key, for a caller who has many to look up.
+func (n *Node) ByKey() map[string]*Node {
+	children := make(map[string]*Node, len(n.All()))
+	for _, child := range n.All() {
+		if child.Kind != Null {
+			children[child.Key] = child
+		}
+	}
+	return children
+}
+
 // Value returns n's Text, or nothing if n is nil or null.
 func (n *Node) Value() string {
 	if n == nil || n.Kind == Null {
