@@ -18,7 +18,6 @@ type clerk struct {
 	gates     []*gate
 	unmatched tally
 	read      int64 // when the current batch was
-	waited    bool  // for room in the window, during that batch
 	// settled takes the result in place of Ack, if it is not nil.
 	settled func(error)
 	one     [1]source.Message
@@ -64,13 +63,13 @@ func (c *clerk) handle(batch []source.Message) {
 		size = 128 // for one call to the Store
 	}
 	now := time.Now()
-	c.read, c.waited = now.UnixNano(), false
+	c.read = now.UnixNano()
 	c.meter.lastRead.Store(c.read)
 	for chunk := range slices.Chunk(batch, size) {
 		if c.window.level.Load() >= c.windowSize && c.settled == nil {
 			c.passOn()
 			_ = c.window.await(s.ctx, c.windowSize*3/4)
-			now, c.waited = time.Now(), true
+			now = time.Now()
 		}
 		if s.ctx.Err() != nil {
 			for _, m := range chunk {

@@ -181,7 +181,7 @@ func (in *intake) read(ctx context.Context) error {
 		clear(batch)
 	}
 	// The next batch is fetched meanwhile if there is one, unless destinations set the pace.
-	if backlog && !in.clerk.waited {
+	if backlog && !in.crowded() {
 		in.handling.Go(handle)
 		in.batch, in.spare = in.spare, in.batch
 	} else {
