@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -146,7 +147,33 @@ func (r *Registry) Convert(w io.Writer, opts Options) error {
 			return err
 		}
 	}
-	return read.Native.WriteYAML(w)
+	for _, section := range read.Native.All() {
+		if err := writeSection(w, section); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeSection writes a top-level setting a few entries at a time, since the
+// YAML library holds all that it has written.
+func writeSection(w io.Writer, section *document.Node) error {
+	const entriesAtOnce = 100
+	for start := 0; start == 0 || start < len(section.Children); start += entriesAtOnce {
+		some := *section
+		some.Children = section.Children[start:min(start+entriesAtOnce, len(section.Children))]
+		var written bytes.Buffer
+		if err := document.NewMap(section.Place, "", &some).WriteYAML(&written); err != nil {
+			return err
+		}
+		if start > 0 {
+			written.Next(len(section.Key + ":\n"))
+		}
+		if _, err := written.WriteTo(w); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // load builds the job, and returns its mistakes with those of reading it.

@@ -1,7 +1,9 @@
 package config_test
 
 import (
+	"fmt"
 	"runtime"
+	"strings"
 	"testing"
 	"weak"
 
@@ -33,4 +35,17 @@ rules:
 		t.Error("the job keeps its document in memory")
 	}
 	runtime.KeepAlive(job)
+}
+
+func TestALongJobIsConvertedWhole(t *testing.T) {
+	var sinks, rules strings.Builder
+	for i := range 250 {
+		fmt.Fprintf(&sinks, "  s%d:\n    fake: {}\n", i)
+		fmt.Fprintf(&rules, "  - from: in\n    send:\n      - to: s%d\n    when: |\n      id == %[1]d\n", i)
+	}
+	native := "sources:\n  in:\n    fake: {}\nsinks:\n" + sinks.String() + "rules:\n" + rules.String() + "store: memory\n"
+	var converted strings.Builder
+	if err := registry().Convert(&converted, withFiles(t, config.Options{}, native)); err != nil || converted.String() != native {
+		t.Errorf("got %v and\n%s", err, &converted)
+	}
 }
