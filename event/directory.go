@@ -65,7 +65,7 @@ func (e *Event) visit(container int32) []int32 {
 func (e *Event) list(container *node) {
 	size := int(container.length)
 	if container.kind == Object {
-		size = 2 << bits.Len(uint(size)) //nolint:gosec // a count
+		size = 2 << bits.Len(uint(size))
 	}
 	from := len(e.directory.cells)
 	e.directory.cells = slices.Grow(e.directory.cells, size)[:from+size]

@@ -52,7 +52,7 @@ func New(trees []*expr.Node) *Index {
 	}
 	steps, branches, marks := b.program, b.branches, b.marks
 	x.searches.New = func() any {
-		s := &search{program: steps, branches: branches, visited: make([]bool, marks+1)}
+		s := &search{program: steps, branches: branches, visited: make([]uint64, marks/64+1)}
 		s.found = s.room[:0]
 		return s
 	}
@@ -65,7 +65,7 @@ func (x *Index) Search(e *event.Event, found func(Candidate)) {
 	s.event, s.found, s.marked = e, s.found[:0], s.marked[:0]
 	s.visit(&x.root)
 	for _, mark := range s.marked {
-		s.visited[mark] = false
+		s.visited[mark/64] = 0
 	}
 	slices.SortFunc(s.found, func(a, b Candidate) int { return cmp.Compare(a.Rule, b.Rule) })
 	for _, c := range slices.Compact(s.found) {
@@ -106,17 +106,18 @@ type search struct {
 	event    *event.Event
 	found    []Candidate
 	room     [32]Candidate
-	// visited is true at each of the marks that this event has reached.
-	visited []bool
+	// visited has a bit for each of the marks that this event has reached.
+	visited []uint64
 	marked  []int32
 }
 
 func (s *search) visit(b *bucket) {
 	if b.mark > 0 {
-		if s.visited[b.mark] {
+		word, bit := &s.visited[b.mark/64], uint64(1)<<(b.mark%64)
+		if *word&bit != 0 {
 			return
 		}
-		s.visited[b.mark], s.marked = true, append(s.marked, b.mark)
+		*word, s.marked = *word|bit, append(s.marked, b.mark)
 	}
 	s.decide(b.first)
 	if b.branch == 0 {

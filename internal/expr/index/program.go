@@ -1,6 +1,7 @@
 package index
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tocsin/tocsin/event"
@@ -92,8 +93,8 @@ func (b *builder) emitNew(f fork) label {
 	if f.guard.any {
 		next = &f.ifFalse
 	}
-	for i := len(f.guard.parts) - 1; i >= 0; i-- {
-		*next = b.emit(fork{f.guard.parts[i], f.ifTrue, f.ifFalse})
+	for _, part := range slices.Backward(f.guard.parts) {
+		*next = b.emit(fork{part, f.ifTrue, f.ifFalse})
 	}
 	return *next
 }
