@@ -28,7 +28,8 @@ func sameWithoutIndexes(t *rapid.T, condition string, statements []string) {
 }
 
 func TestGuardsChangeNoRow(t *testing.T) {
-	tests := []string{"k = 2", "3 = k", "k = 2.0", "k in (1, 4)", "k in (1, 2.5)", "k not in (1)", "k > 2", "k <= 3", "2.5 < k", "n >= 7", "k != 1"}
+	tests := []string{"k = 2", "3 = k", "k = 2.0", "k in (1, 4)", "k in (1, 2.5)", "k not in (1)", "k > 2", "k <= 3", "2.5 < k", "n >= 7", "k != 1",
+		"k between 4 and 2", "k in (1:3.5]", "k not between 1 and 2"}
 	rapid.Check(t, func(t *rapid.T) {
 		test := rapid.SampledFrom(tests)
 		condition := fmt.Sprintf(rapid.SampledFrom([]string{"%[1]s", "%[1]s and %[2]s", "%[1]s or %[2]s", "(%[1]s or %[2]s) and %[3]s"}).Draw(t, "form"),
@@ -36,6 +37,7 @@ func TestGuardsChangeNoRow(t *testing.T) {
 		sameWithoutIndexes(t, condition, rapid.SliceOfN(rapid.SampledFrom([]string{
 			"select n from A($)",
 			"select n from A(k < 2)",
+			"select n from A(k between 1 and 4); select n from A(k >= 3, k < 4); select n from A(k > 4)",
 			"select n from A(n > 3) where $",
 			"select count(*) from A where $ output last every 2 events",
 			"select count(*) from A#length(2) where $",

@@ -17,6 +17,8 @@ type Machine struct {
 	// so they wait for Advance, which is due from overdueAt.
 	overdue   failures
 	overdueAt int64
+	// snapshotBytes is the size of the last snapshot, so that the next need not grow by steps.
+	snapshotBytes int
 }
 
 // Apply advances to now and takes in an event.

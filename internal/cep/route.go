@@ -11,22 +11,15 @@ import (
 	"github.com/tocsin/tocsin/internal/cep/scalar"
 )
 
-// A guard compares a property with a constant. A tap that has guards wants only
+// A guard compares a property with constants. A tap that has guards wants only
 // events that meet one of them.
 type guard struct {
 	property string
 	value    scalar.Expr // of the tap's row
-	test     guardTest
-	constant event.Value
+	// low and high are the ends of a range, or null where it has none. An equality has only low.
+	low, high event.Value
+	isRange   bool
 }
-
-type guardTest uint8
-
-const (
-	equals guardTest = iota
-	atLeast
-	atMost
-)
 
 // A guardFinder reads conditions that have been compiled, so it adds no column to its tap.
 type guardFinder struct {
@@ -37,17 +30,27 @@ type guardFinder struct {
 // find returns guards of which one holds whenever the condition does, or none.
 func (f guardFinder) find(condition ast.Expr) []guard {
 	if lesser, greater, ok := ast.Ordering(condition); ok {
-		return append(f.compare(greater, atLeast, lesser), f.compare(lesser, atMost, greater)...)
+		for _, g := range f.equal(greater, lesser) {
+			return []guard{g.within(g.low, event.OfNull())}
+		}
+		for _, g := range f.equal(lesser, greater) {
+			return []guard{g.within(event.OfNull(), g.low)}
+		}
 	}
 	switch e := condition.(type) {
+	case *ast.Between:
+		if ends := f.equal(e.X, e.Low, e.High); ends != nil && !e.Not {
+			slices.SortFunc(ends, func(a, b guard) int { return scalar.Compare(a.value.Type, a.low, b.low) })
+			return []guard{ends[0].within(ends[0].low, ends[1].low)}
+		}
 	case *ast.In:
 		if !e.Not {
-			return f.compare(e.X, equals, e.List...)
+			return f.equal(e.X, e.List...)
 		}
 	case *ast.Binary:
 		switch e.Op { //nolint:exhaustive // the rest give no guard
 		case ast.Equal:
-			return append(f.compare(e.X, equals, e.Y), f.compare(e.Y, equals, e.X)...)
+			return append(f.equal(e.X, e.Y), f.equal(e.Y, e.X)...)
 		case ast.And:
 			return narrower(f.find(e.X), f.find(e.Y))
 		case ast.Or:
@@ -59,22 +62,39 @@ func (f guardFinder) find(condition ast.Expr) []guard {
 	return nil
 }
 
-// narrower prefers equalities to ranges, and otherwise the first.
-func narrower(first, second []guard) []guard {
-	isRange := func(g guard) bool { return g.test != equals }
-	if first == nil || second != nil && slices.ContainsFunc(first, isRange) && !slices.ContainsFunc(second, isRange) {
-		return second
-	}
-	return first
+func (g guard) within(low, high event.Value) guard {
+	g.low, g.high, g.isRange = low, high, true
+	return g
 }
 
-// compare returns a guard for each constant. They must be of one kind, since a mixed
-// list is compared in a type that none of them need have.
-func (f guardFinder) compare(property ast.Expr, test guardTest, constants ...ast.Expr) (guards []guard) {
+// narrower returns guards for two conditions that both hold. It prefers equalities
+// to ranges, and otherwise the first.
+func narrower(first, second []guard) []guard {
+	hasRange := func(guards []guard) bool { return slices.ContainsFunc(guards, func(g guard) bool { return g.isRange }) }
+	switch {
+	case first == nil, second != nil && hasRange(first) && !hasRange(second):
+		return second
+	case len(first) == 1 && len(second) == 1 && first[0].isRange && first[0].property == second[0].property:
+		g := first[0]
+		if g.low.IsNull() {
+			g.low = second[0].low
+		}
+		if g.high.IsNull() {
+			g.high = second[0].high
+		}
+		return []guard{g}
+	default:
+		return first
+	}
+}
+
+// equal returns a guard for each constant. They must all be compared in one type,
+// or else the list as a whole would be in a type that some of them are not.
+func (f guardFinder) equal(property ast.Expr, constants ...ast.Expr) (guards []guard) {
 	ref, _ := property.(*ast.Ref)
 	for _, e := range constants {
 		literal, _ := e.(*ast.Literal)
-		if ref == nil || literal == nil || literal.Kind != constants[0].(*ast.Literal).Kind {
+		if ref == nil || literal == nil || literal.Kind == ast.Null {
 			return nil
 		}
 		column, ok := f.column(ref)
@@ -83,11 +103,11 @@ func (f guardFinder) compare(property ast.Expr, test guardTest, constants ...ast
 		}
 		read := scalar.Leaf(column.Type, func(*event.Event) (event.Value, error) { return f.row[column.Index], nil })
 		value, constant, err := scalar.Comparable(read, scope{st: f.st}.compile(literal))
-		if err != nil || !constant.IsConstant() {
+		name := fmt.Sprint(f.columns[column.Index], " as ", value.Type)
+		if err != nil || !constant.IsConstant() || guards != nil && name != guards[0].property {
 			return nil
 		}
-		name := fmt.Sprint(f.columns[column.Index], " as ", value.Type, " beside ", literal.Kind)
-		guards = append(guards, guard{name, value, test, constant.Value})
+		guards = append(guards, guard{property: name, value: value, low: constant.Value})
 	}
 	return guards
 }
@@ -115,14 +135,16 @@ type route struct {
 	value scalar.Expr
 	all   []int
 	byKey map[string][]int
-	// floors and ceilings start with the easiest to meet.
-	floors, ceilings []threshold
-	key              []byte
+	// spans is in order of low. It is searched as a tree, whose root is the one in the middle.
+	spans []span
+	key   []byte
 }
 
-type threshold struct {
-	event.Value
-	tap int
+type span struct {
+	low, high event.Value
+	tap       int
+	// reach is the greatest high in the tree that it is the root of.
+	reach event.Value
 }
 
 // arrange puts the taps in order and indexes their guards.
@@ -147,8 +169,10 @@ func (s *stream) arrange() {
 		}
 	}
 	for _, r := range s.routes {
-		slices.SortFunc(r.floors, func(a, b threshold) int { return r.compare(a.Value, b.Value) })
-		slices.SortFunc(r.ceilings, func(a, b threshold) int { return r.compare(b.Value, a.Value) })
+		if len(r.spans) > 0 {
+			slices.SortFunc(r.spans, func(a, b span) int { return r.compare(a.low, b.low) })
+			r.measure(r.spans)
+		}
 	}
 }
 
@@ -160,16 +184,48 @@ func inTurn(a, b *tap) int {
 func (r *route) compare(a, b event.Value) int { return scalar.Compare(r.value.Type, a, b) }
 
 func (r *route) add(g guard, tap int) {
-	r.all = append(r.all, tap)
-	switch g.test {
-	case equals:
-		key := string(scalar.AppendKey(nil, r.value.Type, g.constant))
-		r.byKey[key] = append(r.byKey[key], tap)
-	case atLeast:
-		r.floors = append(r.floors, threshold{g.constant, tap})
-	case atMost:
-		r.ceilings = append(r.ceilings, threshold{g.constant, tap})
+	if r.all = append(r.all, tap); g.isRange {
+		r.spans = append(r.spans, span{low: g.low, high: g.high, tap: tap})
+		return
 	}
+	key := string(scalar.AppendKey(nil, r.value.Type, g.low))
+	r.byKey[key] = append(r.byKey[key], tap)
+}
+
+// isPast reports whether v is over an upper end. Null is no end, and nothing else is as high.
+func (r *route) isPast(v, end event.Value) bool {
+	return !end.IsNull() && (v.IsNull() || r.compare(v, end) > 0)
+}
+
+// measure sets the reach of each span, and returns the greatest.
+func (r *route) measure(spans []span) event.Value {
+	middle := len(spans) / 2
+	root := &spans[middle]
+	root.reach = root.high
+	for _, half := range [][]span{spans[:middle], spans[middle+1:]} {
+		if len(half) == 0 {
+			continue
+		}
+		if reach := r.measure(half); r.isPast(reach, root.reach) {
+			root.reach = reach
+		}
+	}
+	return root.reach
+}
+
+// around appends the taps of the spans that v is in.
+func (r *route) around(taps []int, v event.Value, spans []span) []int {
+	middle := len(spans) / 2
+	if len(spans) == 0 || r.isPast(v, spans[middle].reach) {
+		return taps
+	}
+	taps = r.around(taps, v, spans[:middle])
+	if root := &spans[middle]; r.compare(v, root.low) < 0 {
+		return taps
+	} else if !r.isPast(v, root.high) {
+		taps = append(taps, root.tap)
+	}
+	return r.around(taps, v, spans[middle+1:])
 }
 
 // choose appends the taps that may want the current event, some perhaps twice.
@@ -182,14 +238,8 @@ func (r *route) choose(taps []int) []int {
 	if v.IsNull() {
 		return taps
 	}
-	for i := 0; i < len(r.floors) && r.compare(v, r.floors[i].Value) >= 0; i++ {
-		taps = append(taps, r.floors[i].tap)
-	}
-	for i := 0; i < len(r.ceilings) && r.compare(v, r.ceilings[i].Value) <= 0; i++ {
-		taps = append(taps, r.ceilings[i].tap)
-	}
 	r.key = scalar.AppendKey(r.key[:0], r.value.Type, v)
-	return append(taps, r.byKey[string(r.key)]...)
+	return append(r.around(taps, v, r.spans), r.byKey[string(r.key)]...)
 }
 
 // wanting returns, in turn, the positions of the taps that may want the current event.

@@ -3,6 +3,7 @@ package cep
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -18,12 +19,13 @@ const checksumBytes = 8
 
 // Snapshot returns the state, and the definition that it was built under.
 func (m *Machine) Snapshot() ([]byte, error) {
-	var e flow.Encoder
+	e := flow.Encoder{Data: make([]byte, 0, m.snapshotBytes+m.snapshotBytes/8)}
 	e.Uint(snapshotVersion)
 	if e.Bool(m.net != nil); m.net != nil {
 		m.net.definition.save(&e)
 		m.net.appendState(&e)
 	}
+	m.snapshotBytes = len(e.Data)
 	return binary.LittleEndian.AppendUint64(e.Data, xxhash.Sum64(e.Data)), nil
 }
 
@@ -99,21 +101,21 @@ func (n *network) save() []byte {
 func (n *network) appendState(e *flow.Encoder) {
 	e.Bool(n.timelines[0].started)
 	e.Int(n.timelines[0].Now())
-	var own flow.Encoder
 	for _, st := range n.statements {
 		if !st.started {
 			continue
 		}
-		own.Data = own.Data[:0]
-		own.Int(st.Now())
-		own.Int(st.timeline.mark)
-		own.Int(st.timeline.heard)
-		for _, part := range st.parts {
-			part.Save(&own)
-		}
 		e.Text(st.identity())
-		e.Len(len(own.Data))
-		e.Data = append(e.Data, own.Data...)
+		start := len(e.Data)
+		e.Int(st.Now())
+		e.Int(st.timeline.mark)
+		e.Int(st.timeline.heard)
+		for _, part := range st.parts {
+			part.Save(e)
+		}
+		var size flow.Encoder
+		size.Len(len(e.Data) - start)
+		e.Data = slices.Insert(e.Data, start, size.Data...)
 	}
 }
 
