@@ -45,7 +45,7 @@ type Config struct {
 	Period time.Duration `yaml:"period,omitempty" validate:"omitempty,gte=10ms,lte=24h"`
 	// Layout is by default told from the table's columns.
 	Layout Layout `yaml:"layout,omitempty" validate:"omitempty,oneof=columns cells"`
-	// PageSize is how many rows are fetched at a time; 1000 by default.
+	// PageSize is the most rows that are fetched at a time; 1000 by default. Large rows come in fewer.
 	PageSize int `yaml:"page_size,omitempty" validate:"omitempty,gte=1,lte=100000"`
 
 	Username string `yaml:"username,omitempty" validate:"required_with=Password"`

@@ -165,3 +165,23 @@ func TestMissingTableIsAwaitedAndAWrongOneIsFatal(t *testing.T) {
 		t.Errorf("Open with another kind of table: %v", err)
 	}
 }
+
+func TestPagesGrowForSmallRowsAndShrinkForLarge(t *testing.T) {
+	for _, c := range []struct{ rows, size, lastPage int }{{200, 10, 1000}, {20, 1_000_000, 4}} {
+		tb, node := faultyTable(t, cassandra.Columns)
+		for i := range c.rows {
+			tb.say(fmt.Sprint(i), strings.Repeat("x", c.size))
+		}
+		var last atomic.Int64
+		node.Before(func(s cqltest.Statement) error {
+			if s.Continued {
+				last.Store(int64(s.PageSize))
+			}
+			return nil
+		})
+		read(t, tb.open(), c.rows)
+		if got := last.Load(); got != int64(c.lastPage) {
+			t.Errorf("rows of %d bytes came in a page of %d, want %d", c.size, got, c.lastPage)
+		}
+	}
+}

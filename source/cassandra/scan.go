@@ -18,6 +18,7 @@ var ErrTombstones = errors.New("too many tombstones is the likely cause: lower t
 // A scan is one pass over a table, a page at a time.
 type scan struct {
 	table *table
+	size  *pageSize
 	// next is the paging state. Only its absence ends a scan, never a short page.
 	next []byte
 	// reread is the key of the partition that the last page may have cut in two.
@@ -28,16 +29,18 @@ type scan struct {
 
 // page returns the next rows, and whether they are the last.
 func (s *scan) page(ctx context.Context, session *gocql.Session) (rows []row, last bool, err error) {
-	iter := session.Query(s.table.selectAll).PageState(s.next).IterContext(ctx)
+	iter := session.Query(s.table.selectAll).PageSize(s.size.rows).PageState(s.next).IterContext(ctx)
 	s.next = bytes.Clone(iter.PageState())
 	for _, warning := range iter.Warnings() {
 		if mentionsTombstones(warning) {
 			s.warning = warning
 		}
 	}
+	fetched := iter.NumRows()
 	if rows, err = s.table.collect(iter); err != nil {
 		return nil, false, err
 	}
+	s.size.fit(fetched, rows)
 	last = len(s.next) == 0
 	if len(rows) > 0 && sameKey(rows[0].key(), s.reread) {
 		rows = rows[1:]
@@ -51,6 +54,28 @@ func (s *scan) page(ctx context.Context, session *gocql.Session) (rows []row, la
 	again := session.Query(s.table.selectOne, bind(nil, s.reread)...).PageSize(wholePartition)
 	whole, err := s.table.collect(again.IterContext(ctx))
 	return append(rows[:len(rows)-1], whole...), false, err
+}
+
+const (
+	firstPage = 16 // rows, whose size is not yet known
+	pageBytes = 4 << 20
+)
+
+// A pageSize follows the size of the rows, since a node counts a page only in rows.
+type pageSize struct{ rows, most int }
+
+// fit learns from a page of so many of the table's rows.
+func (p *pageSize) fit(fetched int, page []row) {
+	if fetched == 0 {
+		return
+	}
+	bytes := 1
+	for _, r := range page {
+		for _, c := range r.cells {
+			bytes += len(c.data)
+		}
+	}
+	p.rows = max(1, min(p.most, max(p.rows, 8*fetched), pageBytes/(1+bytes/fetched)))
 }
 
 // wholePartition is a page size past the cells of any real message.

@@ -35,6 +35,7 @@ type Source struct {
 	// The rest belongs to Open and Read.
 	log      *slog.Logger
 	scan     *scan // nil between scans
+	pageSize pageSize
 	nextScan time.Time
 	ready    []source.Message
 	warned   bool
@@ -50,6 +51,7 @@ func (s *Source) Streams() []string { return slices.Sorted(maps.Keys(s.streams))
 func (s *Source) Open(ctx context.Context, state source.State) error {
 	s.flights.reset()
 	s.log, s.scan, s.nextScan, s.ready = state.Log, nil, time.Time{}, nil
+	s.pageSize = pageSize{rows: min(firstPage, s.cfg.PageSize), most: s.cfg.PageSize}
 	return s.use(ctx, "open", func(session *gocql.Session) error {
 		_, err := describe(ctx, session, &s.cfg)
 		return err
@@ -84,7 +86,7 @@ func (s *Source) fetch(ctx context.Context, session *gocql.Session) error {
 		if err != nil {
 			return err
 		}
-		s.scan = &scan{table: t}
+		s.scan = &scan{table: t, size: &s.pageSize}
 	}
 	s.flights.forgetDeleted()
 	asked := time.Now().UnixMicro() // stands in where a row has no write time
