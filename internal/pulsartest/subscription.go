@@ -116,12 +116,13 @@ func (k *consumer) handle(f frame) {
 		}
 		k.giveBack(ids)
 	default:
+		cumulative := f.body.number(2) == 1
 		for _, id := range f.body.children(3) {
 			if id.has(5) || id.number(1) != s.topic.ledger {
 				continue // part of a batch counts for nothing
 			}
 			last := id.number(2)
-			for e := s.floor; f.body.number(2) == 1 && e < min(last, s.cursor); e++ { // cumulative
+			for e := s.floor; cumulative && e < min(last, s.cursor); e++ {
 				s.acknowledge(e)
 			}
 			s.acknowledge(last)

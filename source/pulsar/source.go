@@ -22,8 +22,7 @@ import (
 )
 
 const (
-	// prefetch is how many messages the client holds ready.
-	prefetch = 1000
+	defaultPrefetch = 1000
 	// drainLimit is how long a source that has stopped reading keeps its place in the
 	// subscription for the sake of outcomes that have yet to come.
 	drainLimit = 30 * time.Second
@@ -55,6 +54,7 @@ func New(cfg Config) (*Source, error) {
 		return nil, fmt.Errorf("pulsar source: %w", err)
 	}
 	cfg.RedeliverAfter = cmp.Or(cfg.RedeliverAfter, time.Second)
+	cfg.Prefetch = cmp.Or(cfg.Prefetch, defaultPrefetch)
 	return &Source{cfg: cfg, endpoint: endpoint}, nil
 }
 
@@ -80,7 +80,7 @@ func (s *Source) Open(ctx context.Context, state source.State) error {
 	options := s.options(state)
 	link := pulsarconn.NewLink(s.endpoint, state.Log, func(c pulsar.Client) (pulsar.Consumer, error) {
 		o := options
-		o.MessageChannel = make(chan pulsar.ConsumerMessage, prefetch) // the default of 10 would make each Read short
+		o.MessageChannel = make(chan pulsar.ConsumerMessage, s.cfg.Prefetch) // the default of 10 would make each Read short
 		return c.Subscribe(o)
 	})
 	s.mu.Lock()
@@ -101,7 +101,7 @@ func (s *Source) options(state source.State) pulsar.ConsumerOptions {
 		Name:                        state.Instance,
 		Type:                        s.cfg.subscriptionType(state),
 		SubscriptionInitialPosition: pulsar.SubscriptionPositionEarliest,
-		ReceiverQueueSize:           prefetch,
+		ReceiverQueueSize:           s.cfg.Prefetch,
 		NackRedeliveryDelay:         s.cfg.RedeliverAfter,
 		AckWithResponse:             true,
 		BackOffPolicyFunc:           pulsarconn.Backoff,

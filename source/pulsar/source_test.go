@@ -299,3 +299,13 @@ func BenchmarkReadAndAck(b *testing.B) {
 		must(b, s.Ack(b.Context(), settled(read(b, s, min(left, 256)))))
 	}
 }
+
+func TestPrefetchLeavesTheRestWithTheBroker(t *testing.T) {
+	b := pulsartest.Start(t, pulsartest.Options{})
+	publish(b, 0, 100)
+	open(t, b, pulsar.Config{Type: pulsar.Shared, Prefetch: 4})
+	time.Sleep(100 * time.Millisecond) // for one that is never read to take all that it will
+	if got := read(t, open(t, b, pulsar.Config{Type: pulsar.Shared}), 90); len(got) < 90 {
+		t.Errorf("the other read %d", len(got))
+	}
+}
