@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/compact"
 )
 
 // A writer appends a value in the way that its place needs.
@@ -22,7 +23,7 @@ func asJSON(dst []byte, v event.Value) ([]byte, error) {
 	if v.Kind() < event.Array {
 		return v.AppendJSON(dst), nil
 	}
-	return appendCompact(dst, v.Text()), nil
+	return compact.Append(dst, v.Text()), nil
 }
 
 // required makes a missing value an error. It is built once, since an absent header is routine.
@@ -40,26 +41,7 @@ func appendText(dst []byte, v event.Value) []byte {
 	if v.Kind() < event.Array {
 		return v.AppendText(dst)
 	}
-	return appendCompact(dst, v.Text())
-}
-
-// appendCompact drops the layout of JSON that is known to be valid, which
-// json.Compact would check again at several times the cost.
-func appendCompact(dst []byte, json string) []byte {
-	kept := 0
-	for i := 0; i < len(json); i++ {
-		switch c := json[i]; {
-		case c == '"':
-			for i++; json[i] != '"'; i++ {
-				if json[i] == '\\' {
-					i++
-				}
-			}
-		case c <= ' ':
-			dst, kept = append(dst, json[kept:i]...), i+1
-		}
-	}
-	return append(dst, json[kept:]...)
+	return compact.Append(dst, v.Text())
 }
 
 // An escaper is a library's escaping function as a table, which works in place

@@ -34,7 +34,7 @@ func Characters(r rune) int { return utf16.RuneLen(r) }
 
 // JSONBytes counts the bytes inside a JSON string. Tabs and line breaks are the only controls left by then.
 func JSONBytes(r rune) int {
-	if strings.ContainsRune("\"\\\n\t", r) {
+	if r == '"' || r == '\\' || r == '\n' || r == '\t' {
 		return 2
 	}
 	return utf8.RuneLen(r)
@@ -52,7 +52,7 @@ func (s Style) Size(text string) (size int) {
 // last whole character and escape that there is room for. It reads no further.
 func (s Style) Fit(text string, limit int) string {
 	text = strings.TrimSpace(text)
-	var out []byte
+	out := make([]byte, 0, max(0, min(len(text), limit)))
 	size, cut, room, before := 0, 0, limit-s.Size(CutMark), '\n'
 	for text != "" {
 		r, width := utf8.DecodeRuneInString(text)
@@ -62,14 +62,18 @@ func (s Style) Fit(text string, limit int) string {
 		if r = printable(r); size <= room && before != joiner && !extends(r) {
 			cut = len(out)
 		}
-		written := string(r)
+		var escaped string
 		if s.Escape != nil {
-			written = cmp.Or(s.Escape(before, r, text), written)
+			escaped = s.Escape(before, r, text)
 		}
-		if size += s.Size(written); size > limit {
+		if escaped == "" {
+			out, size = utf8.AppendRune(out, r), size+s.Unit(r)
+		} else {
+			out, size = append(out, escaped...), size+s.Size(escaped)
+		}
+		if before = r; size > limit {
 			return string(out[:cut]) + CutMark
 		}
-		out, before = append(out, written...), r
 	}
 	return string(out)
 }
@@ -92,7 +96,7 @@ func printable(r rune) rune {
 
 // extends reports whether r is part of the character before it, as an accent or a skin tone is.
 func extends(r rune) bool {
-	return r == joiner || unicode.IsMark(r) || '\U0001F3FB' <= r && r <= '\U0001F3FF'
+	return r >= utf8.RuneSelf && (r == joiner || unicode.IsMark(r) || '\U0001F3FB' <= r && r <= '\U0001F3FF')
 }
 
 // BreakLinks is an escape for text that a service may search for addresses and names.

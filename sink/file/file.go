@@ -4,7 +4,6 @@
 package file
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +14,7 @@ import (
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/batch"
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/compact"
 	"github.com/tocsin/tocsin/sink"
 )
 
@@ -96,11 +96,12 @@ func (s *Sink) Close() error {
 }
 
 func line(body []byte) []byte {
-	compact := bytes.NewBuffer(make([]byte, 0, len(body)))
-	if json.Compact(compact, body) != nil {
-		return event.AppendQuoted(nil, string(body))
+	text := string(body)
+	// A body that wraps an event can be past the limits on one.
+	if _, err := event.OfJSON(text); err != nil && !json.Valid(body) {
+		return event.AppendQuoted(nil, text)
 	}
-	return compact.Bytes()
+	return compact.Append(make([]byte, 0, len(text)), text)
 }
 
 func (s *Sink) flush(_ context.Context, lines [][]byte, errs []error) error {

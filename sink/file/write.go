@@ -18,7 +18,12 @@ const (
 )
 
 func join(before string, lines [][]byte, between, after string) []byte {
-	return slices.Concat([]byte(before), bytes.Join(lines, []byte(between)), []byte(after))
+	parts, separator := append(make([][]byte, 0, 2*len(lines)+1), []byte(before)), []byte(between)
+	for _, line := range lines {
+		parts = append(parts, line, separator)
+	}
+	parts[len(parts)-1] = []byte(after)
+	return slices.Concat(parts...)
 }
 
 // A stream is an output that stays open and cannot be rewritten.

@@ -3,12 +3,14 @@ package ngsi
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
 	"strings"
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/cep/scalar"
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/compact"
 	"github.com/tocsin/tocsin/internal/ngsi"
 	"github.com/tocsin/tocsin/internal/service"
 	httpsink "github.com/tocsin/tocsin/sink/http"
@@ -147,10 +149,10 @@ func isForbidden(r rune) bool { return strings.ContainsRune(ngsi.ForbiddenInV2, 
 // holdsForbidden reads JSON as text, in one pass however deep it is.
 func holdsForbidden(v event.Value) bool {
 	if v.Kind() < event.Array {
-		return v.Kind() == event.String && strings.ContainsFunc(v.Text(), isForbidden)
+		return v.Kind() == event.String && strings.ContainsAny(v.Text(), ngsi.ForbiddenInV2)
 	}
-	for _, quoted := range jsonString.FindAllString(v.Text(), -1) {
-		if strings.ContainsFunc(unquote(quoted), isForbidden) {
+	for _, quoted := range jsonStrings(v.Text()) {
+		if strings.ContainsAny(unquote(quoted), ngsi.ForbiddenInV2) {
 			return true
 		}
 	}
@@ -159,14 +161,28 @@ func holdsForbidden(v event.Value) bool {
 
 // escapeStrings returns v with the forbidden characters of its strings and keys percent-encoded.
 func escapeStrings(v event.Value) event.Value {
-	escaped, _ := event.OfJSON(jsonString.ReplaceAllStringFunc(v.String(), func(quoted string) string {
-		return event.OfString(escape(unquote(quoted), isForbidden)).String()
-	})) // it is still JSON
+	var out []byte
+	text, kept := v.String(), 0
+	for at, quoted := range jsonStrings(text) {
+		out = event.AppendQuoted(append(out, text[kept:at]...), escape(unquote(quoted), isForbidden))
+		kept = at + len(quoted)
+	}
+	escaped, _ := event.OfJSON(string(append(out, text[kept:]...))) // it is still JSON
 	return escaped
 }
 
-// jsonString finds the strings and keys of valid JSON.
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+// jsonStrings yields the strings and keys of valid JSON, as they are written, and where they start.
+func jsonStrings(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for i := 0; i < len(text); i++ {
+			if start := i; text[i] == '"' {
+				if i = compact.ClosingQuote(text, i); !yield(start, text[start:i+1]) {
+					return
+				}
+			}
+		}
+	}
+}
 
 func unquote(quoted string) string {
 	v, _ := event.OfJSON(quoted) // it is a part of valid JSON
