@@ -84,7 +84,7 @@ func newFleet(rules []condition.Matcher, severities ...int) *fleet {
 
 // send goes from bytes to hits, and returns the nanoseconds for each event.
 func (f *fleet) send(b *testing.B) float64 {
-	const batch = 10_000
+	const batch = 500 // short enough that most are not interrupted
 	start := time.Now()
 	for range batch {
 		data, want := f.events[f.next], f.wanted[f.next]
@@ -103,7 +103,9 @@ func takeTurns(b *testing.B, fleets ...*fleet) (medians []float64) {
 	costs := make([][]float64, len(fleets))
 	for b.Loop() {
 		for i, f := range fleets {
-			costs[i] = append(costs[i], f.send(b))
+			for range 20 {
+				costs[i] = append(costs[i], f.send(b))
+			}
 		}
 	}
 	for _, c := range costs {
