@@ -44,58 +44,61 @@ func run(runs int, names []string) error {
 		return err
 	}
 	defer os.RemoveAll(bin)
-	if err := errors.Join(build(bin, ".", "./rig"), build(bin, ".", "./bento"), build(bin, "../..", "./examples/tocsin")); err != nil {
+	if err := errors.Join(build(bin, ".", "./rig"), build(bin, ".", "./bento"), build(bin, ".", "./floor"), build(bin, "../..", "./examples/tocsin")); err != nil {
 		return err
 	}
-	heading := ""
+	last := ""
 	for _, m := range matches {
 		if len(names) > 0 && !slices.Contains(names, m.name) {
 			continue
 		}
-		if h := m.ours.label + " | " + m.theirs.label; h != heading {
-			heading = h
-			fmt.Printf("\n| workload | %s | ratio | CPU µs an event | peak MiB |\n| --- | --- | --- | --- | --- | --- |\n", heading)
+		if heading := m.heading(); heading != last {
+			fmt.Print(heading)
+			last = heading
 		}
-		if err := m.play(bin, max(1, runs)); err != nil {
+		results, err := m.play(bin, max(1, runs))
+		if err != nil {
 			return fmt.Errorf("%s: %w", m.name, err)
 		}
+		fmt.Print(m.row(results))
 	}
 	return nil
 }
 
 func build(bin, dir, pkg string) error {
-	cmd := exec.Command("go", "build", "-o", bin, pkg)
+	cmd := exec.Command("go", "build", "-o", bin, pkg) //nolint:gosec // all constants
 	cmd.Dir, cmd.Stderr = dir, os.Stderr
 	return cmd.Run()
 }
 
-// play alternates the sides, so that a drift in the machine's speed falls on both.
-func (m match) play(bin string, runs int) error {
-	var ours, theirs []result
+// play alternates the sides, so that a drift in the machine's speed falls on all.
+func (m match) play(bin string, runs int) (medians []result, err error) {
+	all := make([][]result, len(m.sides))
 	for range runs {
-		a, errA := m.measure(bin, m.ours)
-		b, errB := m.measure(bin, m.theirs)
-		if err := errors.Join(errA, errB); err != nil {
-			return err
+		for i, s := range m.sides {
+			r, err := m.measure(bin, s)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", s.label, err)
+			}
+			all[i] = append(all[i], r)
 		}
-		ours, theirs = append(ours, a), append(theirs, b)
 	}
-	a, b := median(ours), median(theirs)
-	speed := fmt.Sprintf("%.1fk/s | %.1fk/s | %.2fx", a.Rate/1000, b.Rate/1000, a.Rate/b.Rate)
-	if m.workload == "latency" {
-		speed = fmt.Sprintf("p50 %.2f, p99 %.2f ms | p50 %.2f, p99 %.2f ms | ", a.P50, a.P99, b.P50, b.P99)
+	for _, results := range all {
+		medians = append(medians, median(results))
 	}
-	fmt.Printf("| `%s` | %s | %.1f against %.1f | %.0f against %.0f |\n", m.name, speed, a.CPU, b.CPU, a.RSS, b.RSS)
-	return nil
+	return medians, nil
 }
 
 func (m match) measure(bin string, s side) (r result, err error) {
-	args := slices.Concat(strings.Fields(m.workload), strings.Fields(s.rigFlags), []string{"-config", s.config + ".yaml", "--"}, strings.Fields(s.command))
-	cmd := exec.Command(filepath.Join(bin, "rig"), args...)
+	args := []string{m.workload}
+	if s.config != "" {
+		args = append(args, "-config", s.config+".yaml")
+	}
+	cmd := exec.Command(filepath.Join(bin, "rig"), slices.Concat(args, []string{"--"}, strings.Fields(s.command))...) //nolint:gosec // from the table of matches
 	cmd.Env, cmd.Stderr = append(os.Environ(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH")), os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return r, fmt.Errorf("%s: %w: %s", s.config, err, strings.TrimSpace(string(out)))
+		return r, fmt.Errorf("%w: %s", err, strings.TrimSpace(string(out)))
 	}
 	return r, json.Unmarshal(out, &r)
 }

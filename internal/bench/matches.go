@@ -1,26 +1,27 @@
 package main
 
-// A match is a workload of the rig, with any flags, and two ways to run it.
+// A match is a workload of the rig and the ways to run it. The second is what the others are measured by.
 type match struct {
 	name, workload string
-	ours, theirs   side
+	sides          []side
 }
 
-type side struct{ label, config, command, rigFlags string }
+type side struct{ label, config, command string }
 
 var matches = []match{
-	{"filter", "filter", tocsin("stream"), bento("filter-tuned")},
-	{"deliver", "deliver", tocsin("stream"), bento("stream-tuned")},
-	{"rules", "rules", tocsin("rules"), bento("rules-lookup")},
-	{"webhook", "webhook", tocsin("webhook"), bento("webhook-tuned")},
-	{"latency", "latency", tocsin("stream"), bento("stream-tuned")},
+	{"filter", "filter", []side{tocsin("stream"), bento("filter-tuned"), floor("stream")}},
+	{"deliver", "deliver", []side{tocsin("stream"), bento("stream-tuned"), floor("stream")}},
+	{"rules", "rules", []side{tocsin("rules"), bento("rules-lookup"), floor("rules")}},
+	{"rules-reworded", "rules", []side{tocsin("rules-reworded"), bento("rules-lookup"), floor("rules")}},
+	{"webhook", "webhook", []side{tocsin("webhook"), bento("webhook-tuned"), floor("webhook")}},
+	{"latency", "latency", []side{tocsin("stream"), bento("stream-tuned"), floor("stream")}},
 
-	{"filter-observed", "filter", observed("stream"), tocsin("stream")},
-	{"deliver-observed", "deliver", observed("stream"), tocsin("stream")},
+	{"filter-observed", "filter", []side{observed("stream"), tocsin("stream")}},
+	{"deliver-observed", "deliver", []side{observed("stream"), tocsin("stream")}},
 }
 
 func tocsin(config string) side {
-	return side{label: "Tocsin", config: "tocsin/" + config, command: "tocsin run --data-dir {{DIR}} {config}"}
+	return side{"Tocsin", "tocsin/" + config, "tocsin run --data-dir {{DIR}} {config}"}
 }
 
 func observed(config string) side {
@@ -30,5 +31,9 @@ func observed(config string) side {
 }
 
 func bento(config string) side {
-	return side{label: "tuned Bento", config: "bento/" + config, command: "env GOGC=400 bento -c {config}"}
+	return side{"tuned Bento", "bento/" + config, "env GOGC=400 bento -c {config}"}
+}
+
+func floor(job string) side {
+	return side{"floor", "", "env GOGC=400 floor " + job + " {{REDIS_PORT}} {{RECEIVER}} {{LISTEN}}"}
 }

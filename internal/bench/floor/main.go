@@ -119,8 +119,6 @@ type receiver struct{ client *fasthttp.HostClient }
 
 func (r receiver) post(path string, body []byte) {
 	request, reply := fasthttp.AcquireRequest(), fasthttp.AcquireResponse()
-	defer fasthttp.ReleaseRequest(request)
-	defer fasthttp.ReleaseResponse(reply)
 	request.Header.SetMethod(fasthttp.MethodPost)
 	request.Header.SetContentType("application/json")
 	request.Header.SetHost(r.client.Addr)
@@ -129,4 +127,6 @@ func (r receiver) post(path string, body []byte) {
 	if err := r.client.Do(request, reply); err != nil {
 		log.Fatal(err)
 	}
+	fasthttp.ReleaseRequest(request)
+	fasthttp.ReleaseResponse(reply)
 }
