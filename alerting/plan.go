@@ -97,9 +97,6 @@ type outlet struct {
 // newPlan takes over what still applies of the plan before, which may be empty.
 func newPlan(cfg Config, before *plan) (*plan, error) {
 	p, err := draftPlan(cfg, before)
-	if cfg.Store == nil { // a validate tag would walk the fields of a store that is in use
-		err = errors.Join(check.Fieldf("store", "is required"), err)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -132,6 +129,9 @@ func draftPlan(cfg Config, before *plan) (*plan, error) {
 
 func (p *plan) checkDrivers(cfg Config) error {
 	var errs []error
+	if cfg.Store == nil { // a validate tag would walk the fields of a store that is in use
+		errs = append(errs, check.Fieldf("store", "is required"))
+	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Sources)) {
 		if cfg.Sources[name] == nil {
 			errs = append(errs, check.Fieldf("sources."+name, "is nil"))

@@ -1,5 +1,7 @@
 package alerting
 
+import "github.com/tocsin/tocsin/alerting/store"
+
 // A Route is one way from a stream to a sink.
 type Route struct {
 	Rule, From, To string
@@ -15,6 +17,7 @@ func (e *Engine) Routes() []Route { return e.plan().routes() }
 // Validate reports the mistakes that [New] would, except that cfg needs no Store, and
 // returns the routes that the engine would have. It takes less time than New.
 func Validate(cfg Config) ([]Route, error) {
+	cfg.Store = struct{ store.Store }{} // which a draft never calls
 	p, err := draftPlan(cfg, new(plan))
 	if err != nil {
 		return nil, err
