@@ -118,7 +118,7 @@ func agreeOn(t *rapid.T, index *condition.Index, rules []condition.Matcher, e *e
 
 // agreeOnFamily fills in each # of one wording to make many rules, as a program that writes rules would.
 func agreeOnFamily(t *rapid.T, wording string, constant, value *rapid.Generator[string]) {
-	rules := make([]condition.Matcher, rapid.SampledFrom([]int{1, 30, 150}).Draw(t, "rules"))
+	rules := make([]condition.Matcher, rapid.SampledFrom([]int{1, 30, 30, 300}).Draw(t, "rules"))
 	for i := range rules {
 		src := wording
 		for strings.Contains(src, "#") {

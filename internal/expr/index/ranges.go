@@ -8,8 +8,8 @@ import (
 	"github.com/tocsin/tocsin/event"
 )
 
-// fanOut extents of numbers fill two cache lines.
-const fanOut = 8
+// fanOut is high, as reading on along a level costs less than a step down to the next.
+const fanOut = 16
 
 // A rangeTable finds the ranges that hold a point.
 type rangeTable[T cmp.Ordered] struct {
