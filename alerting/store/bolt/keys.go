@@ -43,8 +43,12 @@ func (c *change) appendKeys(keys []store.Seen) error {
 
 // restoreKeys indexes the keys that are still alive.
 func restoreKeys(tx *bbolt.Tx, keys *local.Keys, now time.Time) {
-	c := bucket(tx, keysBucket).Cursor()
-	for at, run := c.Seek(numbers(now.UnixMilli() + 1)); at != nil; at, run = c.Next() {
+	c, alive, size := bucket(tx, keysBucket).Cursor(), numbers(now.UnixMilli()+1), 0
+	for at, run := c.Seek(alive); at != nil; at, run = c.Next() {
+		size += len(run)
+	}
+	keys.Expect(now, size/keySize)
+	for at, run := c.Seek(alive); at != nil; at, run = c.Next() {
 		for ; len(run) >= keySize; run = run[keySize:] {
 			keys.Restore(now, store.Key(run), number(at))
 		}

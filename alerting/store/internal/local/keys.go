@@ -62,6 +62,16 @@ func (k *Keys) Mark(now time.Time, keys []store.Seen) {
 	}
 }
 
+// Expect makes room for so many more keys, which spares growing step by step.
+func (k *Keys) Expect(now time.Time, keys int) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for i := range k.seen.shards {
+		sh := &k.seen.shards[i]
+		sh.rebuild(now.UnixMilli(), sh.used+keys/shardCount)
+	}
+}
+
 // Restore records a key that was seen earlier, given its [Expiry].
 func (k *Keys) Restore(now time.Time, key store.Key, expiry int64) {
 	k.mu.Lock()
