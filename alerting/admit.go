@@ -31,7 +31,7 @@ func (in *intake) direct(m source.Message, settled func(error)) bool {
 	s := in.shift
 	// Counted first, so that a shutdown either waits for it or is seen by it.
 	in.ledger.bytes.add(weight(&m))
-	if s.draining.Load() || in.window.level.Load() >= in.windowSize ||
+	if s.draining.Load() || in.window.isFull() ||
 		in.ledger.bytes.level.Load() >= s.cfg.Capacity.MemoryBytes || in.isAheadOfOutboxes() {
 		in.ledger.bytes.add(-weight(&m))
 		return false
@@ -66,9 +66,9 @@ func (c *clerk) handle(batch []source.Message) {
 	c.read = now.UnixNano()
 	c.meter.lastRead.Store(c.read)
 	for chunk := range slices.Chunk(batch, size) {
-		if c.window.level.Load() >= c.windowSize && c.settled == nil {
+		if c.window.isFull() && c.settled == nil {
 			c.passOn()
-			_ = c.window.await(s.ctx, c.windowSize*3/4)
+			c.window.awaitRoom(s.ctx, s.sending)
 			now = time.Now()
 		}
 		if s.ctx.Err() != nil {

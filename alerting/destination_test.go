@@ -193,3 +193,14 @@ func TestASinkCannotStopItsDestinationForGood(t *testing.T) {
 		want(b, "delivered", len(mistaken.Delivered()), 1)
 	})
 }
+
+func TestWindowGrowsForManySlowDestinations(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var out sinktest.Recorder
+		perHost := with(to("out"), func(a *alerting.Action) { a.URL = template.Must(template.URL("https://host{{n % 100}}.example/")) })
+		b.publishN(15_000, "")
+		e := b.start(sinks{"out": slow(50*time.Millisecond, &out)}, perHost)
+		pass(time.Second) // in which 256 at a time would make 5,120
+		want(b, "delivered and stored", [2]int64{e.Stats().Delivered, e.Stats().Stored}, [2]int64{15_000, 0})
+	})
+}

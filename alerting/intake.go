@@ -19,9 +19,6 @@ import (
 const (
 	firstBatch = 16 // small, since the size of a burst's messages is not known
 	fullBatch  = 1000
-	// minWindow is how many of a source's deliveries may be under way before its
-	// reading slows. It also bounds the connections that many destinations open.
-	minWindow = 512
 )
 
 // An intake reads one source and hands what its messages cause to destinations.
@@ -36,10 +33,9 @@ type intake struct {
 	flushing sync.Mutex
 	acking   tally // what flush has taken from the ledger
 
-	window     *gauge // deliveries that are expected to settle soon
-	windowSize int64
-	inRead     atomic.Bool
-	unsettled  atomic.Int64 // messages
+	window    window
+	inRead    atomic.Bool
+	unsettled atomic.Int64 // messages
 
 	clerks sync.Pool // for direct
 
@@ -53,9 +49,11 @@ func newIntake(s *shift, f feed) *intake {
 	in := &intake{
 		feed: f, shift: s, log: s.log.With("source", f.name),
 		ended:  make(chan struct{}),
-		window: newGauge(), windowSize: f.windowSize(), batch: make([]source.Message, firstBatch),
+		batch:  make([]source.Message, firstBatch),
 		ledger: ledger{inOrder: f.ordered && !f.traits.Interactive, bytes: newGauge(), due: newSignal()},
 	}
+	in.window.gauge = newGauge()
+	in.window.size.Store(f.windowSize())
 	in.clerk, in.clerks.New = in.newClerk(), func() any { return in.newClerk() }
 	return in
 }
@@ -194,7 +192,7 @@ func (in *intake) read(ctx context.Context) error {
 
 // crowded reports whether reading has slowed or is about to.
 func (in *intake) crowded() bool {
-	return in.window.level.Load() >= in.windowSize/2 ||
+	return in.window.level.Load() >= in.window.size.Load()/2 ||
 		in.ledger.bytes.level.Load() >= in.shift.cfg.Capacity.MemoryBytes/2
 }
 

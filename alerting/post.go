@@ -35,15 +35,6 @@ type feed struct {
 	reach
 }
 
-// windowSize is how many of the feed's deliveries may be under way before its reading slows.
-func (f feed) windowSize() int64 {
-	size := int64(minWindow)
-	for _, out := range f.outlets {
-		size = max(size, 4*int64(out.limits.Concurrency))
-	}
-	return size
-}
-
 func (p *plan) addPosts(before *plan) {
 	p.posts, p.feeds = p.divideWork(), map[string]feed{}
 	for _, post := range p.posts {

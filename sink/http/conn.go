@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	readBuffer     = 4 << 10
+	readBuffer     = 1 << 10
 	maxReplyHeader = 256 << 10
 	// maxInterim bounds the 1xx replies that may come before the real one.
 	maxInterim = 32
