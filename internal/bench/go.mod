@@ -7,6 +7,7 @@ require (
 	github.com/tidwall/gjson v1.21.0
 	github.com/valyala/fasthttp v1.79.0
 	github.com/warpstreamlabs/bento v1.20.0
+	golang.org/x/sys v0.50.0
 )
 
 require (
@@ -101,7 +102,6 @@ require (
 	golang.org/x/net v0.62.0 // indirect
 	golang.org/x/oauth2 v0.36.0 // indirect
 	golang.org/x/sync v0.24.0 // indirect
-	golang.org/x/sys v0.50.0 // indirect
 	golang.org/x/text v0.43.0 // indirect
 	google.golang.org/protobuf v1.36.11 // indirect
 	gopkg.in/natefinch/lumberjack.v2 v2.2.1 // indirect

@@ -1,5 +1,5 @@
 // Command bench measures Tocsin beside Bento and prints the result as a table.
-// Run it from this directory: go run . [-runs N] [WORKLOAD...]
+// Run it from this directory: go run . [-runs N] [-cold] [WORKLOAD...]
 package main
 
 import (
@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // A result is the part of the rig's output that the table shows.
@@ -27,13 +29,14 @@ type result struct {
 
 func main() {
 	runs := flag.Int("runs", 3, "runs of each side, of which the median counts")
+	cold := flag.Bool("cold", false, "drop the programs from the page cache once they are built, as a reboot would")
 	flag.Parse()
-	if err := run(*runs, flag.Args()); err != nil {
+	if err := run(*runs, *cold, flag.Args()); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(runs int, names []string) error {
+func run(runs int, cold bool, names []string) error {
 	for _, name := range names {
 		if !slices.ContainsFunc(matches, func(m match) bool { return m.name == name }) {
 			return fmt.Errorf("there is no workload named %q", name)
@@ -46,6 +49,11 @@ func run(runs int, names []string) error {
 	defer os.RemoveAll(bin)
 	if err := errors.Join(build(bin, ".", "./rig"), build(bin, ".", "./bento"), build(bin, ".", "./floor"), build(bin, "../..", "./examples/tocsin")); err != nil {
 		return err
+	}
+	if cold {
+		if err := errors.Join(evict(filepath.Join(bin, "tocsin")), evict(filepath.Join(bin, "bento"))); err != nil {
+			return err
+		}
 	}
 	last := ""
 	for _, m := range matches {
@@ -69,6 +77,17 @@ func build(bin, dir, pkg string) error {
 	cmd := exec.Command("go", "build", "-o", bin, pkg) //nolint:gosec // all constants
 	cmd.Dir, cmd.Stderr = dir, os.Stderr
 	return cmd.Run()
+}
+
+// evict drops a file from the page cache. The linker leaves a program there in pieces of
+// 2 MiB, each of which counts as the process's memory once one byte of it is used.
+func evict(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return errors.Join(f.Sync(), unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED))
 }
 
 // play alternates the sides, so that a drift in the machine's speed falls on all.
