@@ -8,9 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
-
 	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/leaktest"
 )
 
 const (
@@ -18,8 +17,6 @@ const (
 	Promptly = 2 * time.Second
 
 	testTimeout = 30 * time.Second
-	// leakTimeout is longer than goleak's own, which a busy machine outlasts.
-	leakTimeout = 5 * time.Second
 )
 
 // Start returns the context of a test. It fails t if a goroutine started from now
@@ -27,18 +24,11 @@ const (
 // background names by then.
 func Start(t *testing.T, background *[]string) context.Context {
 	t.Helper()
-	options := []goleak.Option{goleak.IgnoreCurrent()}
+	remaining := leaktest.Watch()
 	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 	t.Cleanup(func() {
 		cancel()
-		for _, name := range *background {
-			options = append(options, goleak.IgnoreAnyFunction(name))
-		}
-		err := goleak.Find(options...)
-		for start := time.Now(); err != nil && time.Since(start) < leakTimeout; {
-			err = goleak.Find(options...)
-		}
-		if err != nil {
+		if err := remaining(*background...); err != nil {
 			t.Errorf("after the driver was closed: %v", err)
 		}
 	})
