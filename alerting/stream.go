@@ -13,6 +13,9 @@ import (
 	"github.com/tocsin/tocsin/source"
 )
 
+// maxDerivations bounds a chain of derived streams, which an event descends by recursion.
+const maxDerivations = 1000
+
 // A stream is a name that events travel under, and all that reads it.
 type stream struct {
 	name string
@@ -63,6 +66,11 @@ func (p *plan) addStreams(cfg Config) error {
 		if errs[i] == nil {
 			errs[i] = p.derive(p.streams[from.Name], from)
 		}
+	}
+	for i, from := range cfg.Streams {
+		if errs[i] == nil && p.streams[from.Name].isFirstTooDeep() {
+			errs[i] = check.Fieldf("from", "makes a chain of derived streams longer than the limit of %d", maxDerivations)
+		}
 		errs[i] = check.Under(fmt.Sprintf("streams[%d]", i), errs[i])
 	}
 	return errors.Join(append(errs, p.connectStatements(cfg.Statements))...)
@@ -81,7 +89,7 @@ func (p *plan) derive(s *stream, from Stream) error {
 	}
 	errs := []error{known(&p.hints, "from", "source or stream", from.From, p.streams)}
 	if parent := p.streams[from.From]; parent != nil && from.From != "" {
-		if parent.comesFrom(s) {
+		if parent == s || len(s.derived) > 0 && parent.comesFrom(s) {
 			return check.Fieldf("from", "makes a loop: %q is derived from this stream", from.From)
 		}
 		s.parent, parent.derived = parent, append(parent.derived, s)
@@ -106,6 +114,16 @@ func (p *plan) derive(s *stream, from Stream) error {
 
 func (s *stream) comesFrom(other *stream) bool {
 	return s != nil && (s == other || s.parent.comesFrom(other))
+}
+
+// isFirstTooDeep picks one stream of a chain that is too long, so that it is one mistake.
+func (s *stream) isFirstTooDeep() bool {
+	for range maxDerivations + 1 {
+		if s = s.parent; s == nil {
+			return false
+		}
+	}
+	return s.parent == nil
 }
 
 func (s *stream) buildIndex() {

@@ -57,7 +57,7 @@ func (b *builder) formField(name string, v event.Value) {
 	default:
 	}
 	if p, ok := lone(pieces); ok {
-		b.piece(p, func(dst []byte, v event.Value) ([]byte, error) { return appendField(dst, name, v), nil })
+		b.piece(p, func(dst []byte, v event.Value) ([]byte, error) { return appendField(dst, len(dst), name, v) })
 		return
 	}
 	b.literal("&" + url.QueryEscape(name) + "=")
@@ -70,26 +70,33 @@ func (b *builder) formField(name string, v event.Value) {
 
 // asFields writes an object of the event's as a whole form.
 func asFields(p piece) writer {
-	return func(dst []byte, v event.Value) ([]byte, error) {
+	return func(dst []byte, v event.Value) (out []byte, err error) {
 		if v.Kind() != event.Object {
 			return dst, fmt.Errorf("%s is a JSON %v, but a form needs an object", p.name(), v.Kind())
 		}
+		out = dst
 		for name, field := range v.Members() {
-			dst = appendField(dst, name, field)
+			if out, err = appendField(out, len(dst), name, field); err != nil {
+				return dst, err
+			}
 		}
-		return dst, nil
+		return out, nil
 	}
 }
 
-func appendField(dst []byte, name string, field event.Value) []byte {
+// appendField bounds dst[from:] as it goes, since an array repeats a name that the event may have chosen.
+func appendField(dst []byte, from int, name string, field event.Value) ([]byte, error) {
 	for v := range repeats(field) {
 		if !v.IsNull() {
 			dst = append(dst, '&')
 			dst = append(formEscaper.escape(append(dst, name...), len(dst)), '=')
 			dst = formEscaper.escape(appendText(dst, v), len(dst))
 		}
+		if len(dst)-from > MaxSize {
+			return dst, ErrTooLarge
+		}
 	}
-	return dst
+	return dst, nil
 }
 
 // repeats yields an array's elements, or any other value once.

@@ -125,10 +125,13 @@ func cutList(text string) (written []string) {
 type items []Templater
 
 func (list items) Items(e *event.Event) (found []string, missing error) {
+	room := MaxSize
 	for _, item := range list {
 		switch text, err := item.Render(nil, e); {
+		case len(text) > room:
+			return nil, ErrTooLarge
 		case err == nil:
-			found = append(found, string(text))
+			found, room = append(found, string(text)), room-len(text)
 		case errors.Is(err, ErrMissing):
 			missing = err
 		default:

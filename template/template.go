@@ -38,6 +38,13 @@ func (f Func) Render(dst []byte, e *event.Event) ([]byte, error) { return f(dst,
 // Functions are what a host adds to the expression language, by name.
 type Functions = dsl.Functions
 
+// MaxSize is the most bytes that a template of this package renders. It leaves
+// room to escape the largest event.
+const MaxSize = 4 * event.MaxSize
+
+// ErrTooLarge is the error of a template that would render more than [MaxSize].
+var ErrTooLarge = fmt.Errorf("the result is over the limit of %d bytes", MaxSize)
+
 // ErrMissing is wrapped by the error for a value that is null or not in the
 // event. The engine leaves out a header or argument that reports it.
 var ErrMissing = errors.New("the event has no value")
@@ -85,6 +92,9 @@ func (t *compiled) Render(dst []byte, e *event.Event) (out []byte, err error) {
 	for _, step := range t.steps {
 		if out, err = step(out, e); err != nil {
 			return dst, err
+		}
+		if len(out)-len(dst) > MaxSize {
+			return dst, ErrTooLarge
 		}
 	}
 	return out, nil

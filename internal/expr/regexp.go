@@ -10,8 +10,11 @@ import (
 	"github.com/tocsin/tocsin/event"
 )
 
-// maxPattern limits a regular expression, which may come from an event.
-const maxPattern = 16 << 10
+// Limits on a regular expression, which may come from an event.
+const (
+	maxPattern  = 16 << 10 // bytes
+	maxUnrolled = 32_000   // parts, with counted repeats written out
+)
 
 func regexpFuncs() []*Func {
 	return []*Func{
@@ -51,6 +54,11 @@ func CompilePattern(pattern string) (*regexp.Regexp, error) {
 	if len(pattern) > maxPattern {
 		return nil, fmt.Errorf("the regular expression is %d bytes, over the limit of %d", len(pattern), maxPattern)
 	}
+	if strings.Contains(pattern, "{") {
+		if tree, err := syntax.Parse(pattern, syntax.Perl); err == nil && unrolled(tree) > maxUnrolled {
+			return nil, fmt.Errorf("with its counted repeats written out, the regular expression is over the limit of %d parts", maxUnrolled)
+		}
+	}
 	re, err := regexp.Compile(pattern)
 	mistake, ok := errors.AsType[*syntax.Error](err)
 	if !ok {
@@ -62,4 +70,21 @@ func CompilePattern(pattern string) (*regexp.Regexp, error) {
 		}
 	}
 	return nil, fmt.Errorf("bad regular expression: %s in `%.60s`", mistake.Code, mistake.Expr)
+}
+
+// unrolled counts the parts that compiling re would make, each of which costs memory and time at every character.
+func unrolled(re *syntax.Regexp) (parts int) {
+	for _, sub := range re.Sub {
+		parts += unrolled(sub)
+	}
+	switch re.Op {
+	case syntax.OpLiteral:
+		return len(re.Rune)
+	case syntax.OpRepeat:
+		return parts * max(re.Min, re.Max, 1)
+	case syntax.OpConcat:
+		return parts
+	default:
+		return parts + 1
+	}
 }

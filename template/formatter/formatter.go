@@ -73,6 +73,9 @@ func (t *Template) Render(dst []byte, e *event.Event) (out []byte, err error) {
 		if out, err = p.value.Render(append(out, p.before...), e); err != nil {
 			return dst, err
 		}
+		if len(out)-len(dst)+len(t.ending) > template.MaxSize {
+			return dst, template.ErrTooLarge
+		}
 	}
 	return append(out, t.ending...), nil
 }
