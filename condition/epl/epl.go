@@ -2,45 +2,43 @@
 // aggregates, joins and patterns over streams of JSON events.
 //
 // [New] checks statements and returns a [Program]. Give it to the engine, which
-// keeps its state durably, or drive it yourself through [Program.Start].
-// docs/statements.md describes the language.
+// keeps its state durably, or drive it yourself through [statement.Program.Start].
+// Package [statement] documents the types, and docs/statements.md the language.
 package epl
 
 import (
-	"github.com/tocsin/tocsin/internal/cep"
-	"github.com/tocsin/tocsin/internal/cep/eplparse"
-	"github.com/tocsin/tocsin/internal/cep/language"
-	"github.com/tocsin/tocsin/internal/dsl"
+	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/condition/statement"
 )
 
 // An Error is a mistake in a statement: its Line and Column, counted in
 // characters from 1, and its Cause. Its text shows the place under a caret.
-type Error = dsl.Error
+type Error = condition.Error
 
-// ErrStateFull is in the error of an event that was refused because the state is past [Config.StateBytes].
-var ErrStateFull = cep.ErrStateFull
+// ErrStateFull is in the error of an event that was refused because the state is past [statement.Config.StateBytes].
+var ErrStateFull = statement.ErrStateFull
 
 // DefaultStateBytes limits the state of a program that sets no limit.
-const DefaultStateBytes = cep.DefaultStateBytes
+const DefaultStateBytes = statement.DefaultStateBytes
 
 type (
 	// Config is Statements, the Streams that are declared for them, and a limit of StateBytes.
-	Config = language.Config
+	Config = statement.Config
 	// A Stream has a Name, and declares its Fields, the path of its own Time, or both.
-	Stream = language.Stream
+	Stream = statement.Stream
 	// A Field is a property of a stream: a Name, a Type and perhaps a Path.
-	Field = language.Field
+	Field = statement.Field
 	// A Statement is the Text of one statement of EPL, and perhaps a Name.
-	Statement = language.Statement
+	Statement = statement.Statement
 	// A Program is a set of statements that have been checked. It holds no state,
 	// and is safe for concurrent use. Start and Resume give a [Run] of it.
-	Program = language.Program
+	Program = statement.Program
 	// A Run takes events by Send and time by Advance, and returns the rows that they cause.
-	Run = language.Run
+	Run = statement.Run
 	// A Row is the JSON Data that a statement emitted, with its Stream and the time it was At.
-	Row = language.Row
+	Row = statement.Row
 )
 
 // New checks cfg and reports every mistake at once. One in a statement's text
 // wraps an [*Error].
-func New(cfg Config) (*Program, error) { return language.Grammar{Parse: eplparse.Parse}.Compile(cfg) }
+func New(cfg Config) (*Program, error) { return statement.EPL.Compile(cfg) }

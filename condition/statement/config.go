@@ -1,4 +1,4 @@
-package language
+package statement
 
 import (
 	"cmp"
@@ -10,6 +10,9 @@ import (
 	"github.com/tocsin/tocsin/internal/check"
 )
 
+// DefaultStateBytes limits the state of a program that sets no limit.
+const DefaultStateBytes = cep.DefaultStateBytes
+
 // Config is a set of statements and what is known of their streams.
 type Config struct {
 	// Streams are the declared streams. Any other that a statement reads has
@@ -17,7 +20,7 @@ type Config struct {
 	Streams []Stream `yaml:"streams,omitempty" validate:"dive"`
 	// Statements can read what others among them make, and take each event in this order.
 	Statements []Statement `yaml:"statements,omitempty" validate:"dive"`
-	// StateBytes limits what the statements hold between them. The default is [cep.DefaultStateBytes].
+	// StateBytes limits what the statements hold between them. The default is [DefaultStateBytes].
 	StateBytes int64 `yaml:"state_bytes,omitempty" validate:"gte=0"`
 }
 
@@ -50,7 +53,7 @@ type Statement struct {
 // those in the statements are found too.
 func (cfg Config) definition() (cep.Definition, []error) {
 	mistakes := []error{check.Struct(cfg)}
-	definition := cep.Definition{StateBytes: cmp.Or(max(cfg.StateBytes, 0), cep.DefaultStateBytes)}
+	definition := cep.Definition{StateBytes: cmp.Or(max(cfg.StateBytes, 0), DefaultStateBytes)}
 	declared := make(names)
 	for i, s := range cfg.Streams {
 		setting := fmt.Sprintf("streams[%d]", i)

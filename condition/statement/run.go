@@ -1,4 +1,4 @@
-package language
+package statement
 
 import (
 	"bytes"
@@ -9,8 +9,12 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/internal/cep"
 	"github.com/tocsin/tocsin/internal/check"
 )
+
+// ErrStateFull is in the error of an event that was refused because the state is past [Config.StateBytes].
+var ErrStateFull = cep.ErrStateFull
 
 // A Row is an event that a statement has emitted.
 type Row struct {
