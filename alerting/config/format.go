@@ -19,7 +19,7 @@ type Format struct {
 	Keys []string
 	// Extension, such as ".xml", marks the files that are not YAML or JSON, for Parse to read.
 	Extension string
-	Parse     func(path string, data []byte) (*document.Node, error)
+	Parse     func(path string, data []byte) (*Node, error)
 	// Translate is given all of a job's files in this format at once. When the job
 	// has no file at all it is given none, and may make one out of variables.
 	// It returns as much as it can even with an error, so that later checks run too.
@@ -31,9 +31,9 @@ type Format struct {
 
 // An Input is what a [Format] translates.
 type Input struct {
-	Files []*document.Node
+	Files []*Node
 	// Variables are those named <PREFIX>.<path>.
-	Variables []document.Variable
+	Variables []Variable
 	// Labels are [Options.Labels].
 	Labels map[string]string
 
@@ -48,11 +48,11 @@ type Input struct {
 func (in Input) Glob(pattern string) ([]string, error) { return in.builder.glob(pattern) }
 
 // ReadFile parses one of those files. After a mistake it may return a tree too.
-func (in Input) ReadFile(path string) (*document.Node, error) { return in.builder.readFile(path) }
+func (in Input) ReadFile(path string) (*Node, error) { return in.builder.readFile(path) }
 
 // Variable returns the text ${name}, or nil if that variable is unset or blank. As it
 // is filled in only when the job is built, a converted file does not hold the value.
-func (in Input) Variable(name string) *document.Node {
+func (in Input) Variable(name string) *Node {
 	if strings.TrimSpace(in.builder.variables.values[name]) == "" {
 		return nil
 	}
@@ -61,7 +61,7 @@ func (in Input) Variable(name string) *document.Node {
 
 // Expand returns n with each ${NAME} replaced. It is for a setting that steers the
 // translation: any other keeps its variables, so that a converted file does too.
-func (in Input) Expand(n *document.Node) (*document.Node, error) {
+func (in Input) Expand(n *Node) (*Node, error) {
 	expanded, err := in.builder.variables.expand(n)
 	var errs []error
 	for _, mistake := range check.Split(err) {
@@ -78,7 +78,7 @@ type Translation struct {
 	// Native is a document in the native format, or nil for none. Its nodes keep
 	// the places of those that they came from. Its settings, such as the store,
 	// give way to those of a native file.
-	Native *document.Node
+	Native *Node
 	// Warnings tell of anything that the user may not expect.
 	Warnings []string
 	// Notes are lines of comment for the top of a converted file.
@@ -88,8 +88,8 @@ type Translation struct {
 }
 
 // Literal returns n with every ${ escaped, for a format in which that is plain text.
-func Literal(n *document.Node) *document.Node {
-	return n.Rewrite(func(text *document.Node) string { return strings.ReplaceAll(text.Text, "${", "$${") })
+func Literal(n *Node) *Node {
+	return n.Rewrite(func(text *Node) string { return strings.ReplaceAll(text.Text, "${", "$${") })
 }
 
 // read turns the files and variables into one native document. That is nil
@@ -98,8 +98,8 @@ func (b *builder) read(converting bool) (job Translation, err error) {
 	r, opts := b.Registry, b.opts
 	var (
 		errs    []error
-		native  []*document.Node
-		foreign = make([][]*document.Node, len(r.Formats))
+		native  []*Node
+		foreign = make([][]*Node, len(r.Formats))
 	)
 	files := slices.Clone(opts.Documents)
 	for _, path := range opts.Files {
@@ -149,11 +149,11 @@ func (b *builder) read(converting bool) (job Translation, err error) {
 	return job, err
 }
 
-func hasAny(file *document.Node, keys []string) bool {
+func hasAny(file *Node, keys []string) bool {
 	return file.Kind == document.Map && slices.ContainsFunc(keys, file.Has)
 }
 
-func (r *Registry) unknownFormat(file *document.Node) error {
+func (r *Registry) unknownFormat(file *Node) error {
 	if file.Kind == document.Null {
 		return file.Errorf("is empty")
 	}

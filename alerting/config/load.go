@@ -22,7 +22,7 @@ type Options struct {
 	// Files together make one job. The top-level keys of each tell its format.
 	Files []string
 	// Documents are more files, which a [Service] has already parsed.
-	Documents []*document.Node
+	Documents []*Node
 	// Environ is the variables that files may use, as [os.Environ] gives them.
 	// Nil is none.
 	Environ []string
@@ -49,7 +49,8 @@ func (o Options) envPrefix() string { return cmp.Or(o.EnvPrefix, DefaultEnvPrefi
 // ErrNoJob says that there is neither a file nor a variable to load.
 var ErrNoJob = errors.New("there is no configuration")
 
-// An Error is one mistake, with its file, line and column or its variable.
+// An Error is one mistake: its Origin, which is a file or a variable, the Line and
+// Column if there are any, the Path of the setting, and the Err that is the cause.
 type Error = document.Error
 
 // A Job is a configuration that has passed every check.
@@ -84,7 +85,7 @@ type Job struct {
 	// What a reload needs to know.
 	recipe *recipe
 	files  fileSet
-	fixed  *document.Node
+	fixed  *Node
 	whole  fingerprint
 	parts  map[part]fingerprint
 	trials map[string]*trial // by source
@@ -157,7 +158,7 @@ func (r *Registry) Convert(w io.Writer, opts Options) error {
 
 // writeSection writes a top-level setting a few entries at a time, since the
 // YAML library holds all that it has written.
-func writeSection(w io.Writer, section *document.Node) error {
+func writeSection(w io.Writer, section *Node) error {
 	const entriesAtOnce = 100
 	for start := 0; start == 0 || start < len(section.Children); start += entriesAtOnce {
 		some := *section

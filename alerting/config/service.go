@@ -8,7 +8,6 @@ import (
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/internal/document"
 )
 
 // A Service runs jobs in place of one engine, for a system that takes new ones while it runs.
@@ -19,13 +18,13 @@ type Service interface {
 	// service runs. The empty name is the default tenant's, whose job may be empty.
 	Tenant(ctx context.Context, name string) (store.Store, *Job, error)
 	// ReplaceFile takes a later state of [Hosting.File]. After an error nothing has changed.
-	ReplaceFile(ctx context.Context, file *document.Node) error
+	ReplaceFile(ctx context.Context, file *Node) error
 }
 
 // Hosting is what a runner gives a [Service].
 type Hosting struct {
 	// File is the job to begin with, or nil. Listen is [Options.Listen].
-	File   *document.Node
+	File   *Node
 	Listen string
 	// Store, Instance and Logger are as in an engine's Config.
 	Store    store.Store
@@ -74,5 +73,5 @@ func (r *Registry) NewService(job *Job, h Hosting) (Service, error) {
 
 type servedFile struct {
 	format Format
-	file   *document.Node
+	file   *Node
 }

@@ -3,13 +3,13 @@ package fiware
 import (
 	"context"
 
+	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/config/cepheus"
-	"github.com/tocsin/tocsin/internal/document"
 )
 
 // ReplaceFile implements [config.Service]. The file takes over as it would at a
 // restart, in the way of a posted configuration. It waits for [Service.Run] to start.
-func (s *Service) ReplaceFile(ctx context.Context, file *document.Node) error {
+func (s *Service) ReplaceFile(ctx context.Context, file *config.Node) error {
 	select {
 	case <-s.started:
 	case <-ctx.Done():
@@ -49,7 +49,7 @@ func (s *Service) settleFile(ctx context.Context) (record, error) {
 }
 
 // checkAddress refuses a host that would move the listener.
-func (s *Service) checkAddress(file *document.Node) error {
+func (s *Service) checkAddress(file *config.Node) error {
 	before := s.file.Load()
 	if s.cfg.NoListener || s.cfg.Address != "" || before == nil {
 		return nil
