@@ -8,6 +8,7 @@ import (
 
 	"github.com/tocsin/tocsin/alerting/internal/journal"
 	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/internal/prose"
 	"github.com/tocsin/tocsin/internal/queue"
 	"github.com/tocsin/tocsin/sink"
 )
@@ -45,9 +46,7 @@ func (d *delivery) giveUp(reason store.Reason, cause error) {
 
 func (d *delivery) setError(err error) {
 	const longest = 2048
-	if d.Error = err.Error(); len(d.Error) > longest {
-		d.Error = strings.ToValidUTF8(d.Error[:longest], "") + "..."
-	}
+	d.Error = prose.Shorten(err.Error(), longest)
 }
 
 // nameDestination adds the host to the sink's name. For a configured URL that is

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/internal/prose"
 )
 
 type sourceNode struct {
@@ -107,13 +108,10 @@ func (s *sample) rule(i int) ruleNode {
 	const longestCondition = 1000
 	from := &s.Rules[i]
 	n := ruleNode{
-		Index: i, Name: from.Name, From: from.From, When: from.When,
+		Index: i, Name: from.Name, From: from.From, When: prose.Shorten(from.When, longestCondition),
 		Matched: s.counter(func(st *alerting.Status) int64 { return st.Rules[i].Matched }),
 		Expired: from.Expired, Silenced: from.Silenced, Duplicates: from.Duplicates, Throttled: from.Throttled, Digested: from.Digested,
 		deliveries: s.deliveries(func(st *alerting.Status) alerting.Deliveries { return st.Rules[i].Deliveries }),
-	}
-	if len(n.When) > longestCondition {
-		n.When = n.When[:longestCondition] + "…"
 	}
 	for _, to := range slices.Compact(slices.Sorted(slices.Values(from.To))) {
 		n.To = append(n.To, s.destinationName(to))

@@ -32,9 +32,6 @@ func (n *Node) Exec(cql string, values ...any) {
 // Insert writes a row now. The table is named as in CQL, with its keyspace.
 func (n *Node) Insert(table string, row Row) { n.insert(table, row, nil) }
 
-// InsertAt writes a row with a write time, in microseconds.
-func (n *Node) InsertAt(table string, row Row, micros int64) { n.insert(table, row, micros) }
-
 func (n *Node) insert(table string, row Row, micros any) {
 	names := slices.Sorted(maps.Keys(row))
 	values := make([]any, len(names), len(names)+1)

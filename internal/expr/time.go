@@ -2,10 +2,10 @@ package expr
 
 import (
 	"fmt"
-	"regexp"
 	"time"
 
 	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/timetext"
 )
 
 // Instants and durations are numbers of seconds, so that arithmetic works on them.
@@ -126,18 +126,10 @@ func buildDuration(call *Node) (Evaluator, error) {
 	}), err
 }
 
-var leadingDays = regexp.MustCompile(`^(\d+(?:\.\d+)?)d(\d.*)?$`)
-
-// parseDuration adds days to Go's durations.
 func parseDuration(text string) (event.Value, error) {
-	days, rest := 0.0, text
-	if parts := leadingDays.FindStringSubmatch(text); parts != nil {
-		days, _ = event.OfString(parts[1]).Float()
-		rest = "0" + parts[2]
-	}
-	d, err := time.ParseDuration(rest)
-	if err != nil {
+	d, ok := timetext.Duration(text)
+	if !ok {
 		return event.Value{}, fmt.Errorf("%.60q is not a duration; write one such as '90s', '1h30m' or '7d'", text)
 	}
-	return finite(days*24*60*60 + d.Seconds()), nil
+	return finite(d.Seconds()), nil
 }

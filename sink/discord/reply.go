@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tocsin/tocsin/internal/backoff"
 	"github.com/tocsin/tocsin/internal/service"
 	"github.com/tocsin/tocsin/sink"
 	httpsink "github.com/tocsin/tocsin/sink/http"
@@ -54,12 +55,7 @@ func (l *limits) await(ctx context.Context) error {
 	if refill == nil || time.Until(*refill) <= 0 {
 		return nil
 	}
-	select {
-	case <-time.After(time.Until(*refill)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return backoff.Sleep(ctx, time.Until(*refill))
 }
 
 var errGone = errors.New("not sent: Discord has said that the webhook is deleted or its token is wrong; correct url and restart")

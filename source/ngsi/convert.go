@@ -8,6 +8,7 @@ import (
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/cep/scalar"
 	"github.com/tocsin/tocsin/internal/ngsi"
+	"github.com/tocsin/tocsin/internal/timetext"
 )
 
 // convert returns v as an event holds type t, and reports whether it fits.
@@ -68,10 +69,8 @@ func toDate(v event.Value) (event.Value, bool) {
 		at, ok := v.Time()
 		return event.OfString(at.UTC().Format(time.RFC3339Nano)), ok && at.Year() >= 0 && at.Year() <= 9999
 	}
-	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04Z07:00"} {
-		if at, err := time.Parse(layout, v.Text()); err == nil {
-			return event.OfString(at.Format(time.RFC3339Nano)), true
-		}
+	if at, ok := timetext.Instant(v.Text()); ok {
+		return event.OfString(at.Format(time.RFC3339Nano)), true
 	}
 	return v, false
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/cep/scalar"
+	"github.com/tocsin/tocsin/internal/prose"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -120,10 +121,5 @@ func (c *column) read(f *field, needValues bool) (v event.Value, err error) {
 // excerpt shortens a sender's text for an error.
 func excerpt(text string) string {
 	const most = 200
-	for i := range text {
-		if i >= most {
-			return text[:i] + "..."
-		}
-	}
-	return text
+	return prose.Shorten(text, most)
 }

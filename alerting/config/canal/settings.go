@@ -11,6 +11,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/internal/document"
+	"github.com/tocsin/tocsin/internal/timetext"
 )
 
 // jobSettings are those that, in the environment, say that the job is a canal.
@@ -137,8 +138,8 @@ func (p *period) UnmarshalText(written []byte) error {
 	if _, err := strconv.Atoi(text); err == nil {
 		text += "s"
 	}
-	d, err := time.ParseDuration(text)
-	if *p = period(d); err != nil || d <= 0 {
+	d, ok := timetext.Duration(text)
+	if *p = period(d); !ok || d <= 0 {
 		return errors.New("must be a whole number of seconds above 0, or a duration such as 500ms")
 	}
 	return nil

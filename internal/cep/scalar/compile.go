@@ -28,9 +28,6 @@ func (f ResolverFunc) Resolve(e ast.Expr) (Expr, bool, error) { return f(e) }
 // An [ast.Period] is a double that counts seconds.
 func Compile(e ast.Expr, r Resolver) (Expr, error) { return compiler{r}.compile(e) }
 
-// CompileAs is [Compile] followed by [Expr.As]. A condition is compiled as a [Bool].
-func CompileAs(e ast.Expr, t Type, r Resolver) (Expr, error) { return compiler{r}.compileAs(e, t) }
-
 type compiler struct{ resolver Resolver }
 
 func (c compiler) compile(e ast.Expr) (x Expr, err error) {

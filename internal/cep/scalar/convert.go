@@ -7,6 +7,8 @@ import (
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/expr"
+	"github.com/tocsin/tocsin/internal/prose"
+	"github.com/tocsin/tocsin/internal/timetext"
 )
 
 // Convert returns a value from JSON as one of type t. Text that spells a number
@@ -57,11 +59,7 @@ func mismatch(v event.Value, want Type) error {
 
 func excerpt(v event.Value) string {
 	const most = 40
-	text := []rune(string(AppendJSON(nil, Dynamic, v)))
-	if len(text) > most {
-		return string(text[:most]) + "..."
-	}
-	return string(text)
+	return prose.Shorten(string(AppendJSON(nil, Dynamic, v)), most)
 }
 
 func (t Type) withArticle() string {
@@ -93,18 +91,12 @@ func parseFloat(v event.Value) (float64, bool) {
 	return 0, false
 }
 
-// parseTime takes what [event.Value.Time] does, and a zone written +0100 or +01,
-// as ISO 8601 allows and Java often writes.
+// parseTime takes what [event.Value.Time] does, and the rest of ISO 8601 that Java writes.
 func parseTime(v event.Value) (time.Time, bool) {
 	if at, ok := v.Time(); ok {
 		return at, true
 	}
-	for _, layout := range [...]string{"2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07"} {
-		if at, err := time.Parse(layout, v.Text()); err == nil {
-			return at, true
-		}
-	}
-	return time.Time{}, false
+	return timetext.Instant(v.Text())
 }
 
 // Widen returns a value of one type as one of another that it is [Assignable]
