@@ -32,10 +32,15 @@ func TestSoak(t *testing.T) {
 	s.runner = startReloading(t, s.job(), "--metrics", s.metrics, "--admin", "127.0.0.1:0")
 	s.runner.awaitPage("/readyz", http.StatusOK, "ready")
 
+	feeds, long := s.plant.feeds(), *soakFor >= 5*time.Minute
+	if long {
+		// Statements, rules and the source remember the IDs of up to so many events, which is no leak.
+		feeds["redis"].sent = s.plant.preload(300_000)
+		s.await(func() bool { return s.inbox.hasAll(feeds) })
+	}
 	ctx, stop := context.WithTimeout(t.Context(), *soakFor)
 	defer stop()
 	var tasks sync.WaitGroup
-	feeds := s.plant.feeds()
 	for _, f := range feeds {
 		tasks.Go(func() { f.run(ctx) })
 	}
@@ -43,10 +48,7 @@ func TestSoak(t *testing.T) {
 	faults := s.disturb(ctx)
 	tasks.Wait()
 
-	sent := feeds["redis"].sent
-	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline) && !s.inbox.hasAll(feeds, sent); {
-		time.Sleep(100 * time.Millisecond)
-	}
+	s.await(func() bool { return s.inbox.hasAll(feeds) })
 	s.runner.stop(syscall.SIGTERM)
 	log := s.runner.log()
 	t.Logf("%d faults, %d reloads, %d bad files refused", faults, strings.Count(log, "msg=reloaded"), strings.Count(log, "is refused"))
@@ -56,10 +58,10 @@ func TestSoak(t *testing.T) {
 			t.Fail()
 		}
 	}
-	if !s.inbox.hasAll(feeds, sent) {
-		t.Errorf("something is missing: of %d events, the digests count %d and the statement %d", sent, s.inbox.counted("digest"), s.inbox.counted("window"))
+	if !s.inbox.hasAll(feeds) {
+		t.Errorf("something is missing: of %d events, the digests count %d and the statement %d", feeds["redis"].sent, s.inbox.counted("digest"), s.inbox.counted("window"))
 	}
-	if *soakFor >= 5*time.Minute {
+	if long {
 		s.wantFlat()
 	}
 }
@@ -73,6 +75,13 @@ type soak struct {
 	dice    *rand.Rand
 	edition int
 	samples map[string][]float64
+}
+
+// await leaves it to its caller to say what is missing.
+func (*soak) await(done func() bool) {
+	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline) && !done(); {
+		time.Sleep(200 * time.Millisecond)
+	}
 }
 
 // job changes a rule with each edition, which takes effect in place, and the sink with every third, which pauses.
@@ -244,11 +253,11 @@ func (in *soakInbox) counted(rule string) (events int) {
 }
 
 // hasAll also wants the digests and the statement to have counted each of their events exactly once.
-func (in *soakInbox) hasAll(feeds map[string]*feed, counted int) bool {
+func (in *soakInbox) hasAll(feeds map[string]*feed) bool {
 	for name, f := range feeds {
 		if distinct, _ := in.from(name); distinct < f.sent {
 			return false
 		}
 	}
-	return in.counted("digest") == counted && in.counted("window") == counted
+	return in.counted("digest") == feeds["redis"].sent && in.counted("window") == feeds["redis"].sent
 }

@@ -91,6 +91,14 @@ func (p *plant) faults(lasting func(begin func() (end func())) func()) []func() 
 	}
 }
 
+func (p *plant) preload(events int) int {
+	const script = `for n = 0, ARGV[1] - 1 do redis.call('XADD', 'events', '*', 'event', '{"n":' .. n .. '}') end return 0`
+	if err := p.redis.Client.WithTimeout(time.Minute).Eval(p.t.Context(), script, []string{"events"}, events).Err(); err != nil {
+		p.t.Fatal(err)
+	}
+	return events
+}
+
 // A feed numbers its events from 0, and sends each until it is taken.
 type feed struct {
 	every time.Duration
