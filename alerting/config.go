@@ -35,9 +35,9 @@ type Config struct {
 	// conditions may call Functions.
 	Silences  []expiry.Silence    `yaml:"silences" validate:"dive"`
 	Functions condition.Functions `yaml:"-" validate:"-"`
-	// Variables were filled into templates, statements or sinks, and may be
-	// secrets. Explanations and the admin page show their names instead, and
-	// so does the error of an attempt whose receiver quotes the body.
+	// Variables were filled into conditions, templates, statements or sinks, and
+	// may be secrets. Explanations, the admin page and the errors of rules,
+	// statements and attempts show their names instead.
 	Variables []condition.Variable `yaml:"-" validate:"-"`
 
 	// Limits overrides, by a sink's name, what that sink or the engine would choose.

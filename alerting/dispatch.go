@@ -145,12 +145,12 @@ func (s *shift) attemptContext() context.Context {
 
 func (s *shift) attempt(d *delivery) error {
 	if s.tracer == nil {
-		return s.withoutEcho(d, send(s.attemptContext(), d.action.outlet.sink, d.note))
+		return s.plan().withoutEcho(&d.note, send(s.attemptContext(), d.action.outlet.sink, d.note))
 	}
 	r := recordOf(d, d.began)
 	r.Attempt++
 	ctx, n, end := s.tracer.TraceAttempt(s.attemptContext(), r, d.note)
-	err := s.withoutEcho(d, send(ctx, d.action.outlet.sink, n))
+	err := s.plan().withoutEcho(&d.note, send(ctx, d.action.outlet.sink, n))
 	end(err)
 	return err
 }

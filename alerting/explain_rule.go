@@ -11,13 +11,11 @@ import (
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/expiry"
-	"github.com/tocsin/tocsin/internal/redact"
-	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/template"
 )
 
 func (f *fate) outcome() Outcome {
-	sent := slices.ContainsFunc(f.trials, func(t tracedTrial) bool { return t.Err == nil })
+	sent := slices.ContainsFunc(f.trials, func(t Trial) bool { return t.Err == nil })
 	switch {
 	case sent && f.resolves != nil:
 		return Resolved
@@ -272,38 +270,23 @@ func (n *narrator) resolve(f *fate) Check {
 	return c
 }
 
-func (n *narrator) request(t tracedTrial) Request {
+func (n *narrator) request(t Trial) Request {
 	if t.Err != nil {
 		return Request{To: t.To, Error: n.Show(t.Err.Error(), longestDetail)}
 	}
-	note, veil := t.Notification, n.trail.plan.veil
-	previewer, previewed := n.trail.plan.cfg.Sinks[t.To].(sink.Previewer)
-	if !previewed && note.URL != "" {
-		note.URL = redact.URL(note.URL)
-	}
-	// A sink may escape or cut a value, after which it would not be recognised.
-	if body := veil.Hide(string(t.given.Body)); previewed && body != string(t.given.Body) {
-		t.given.Body = []byte(body)
-		if again, err := previewer.Preview(t.given); err == nil {
-			note = again
-		}
-	}
-	show := func(text string, limit int) string { return n.Show(veil.HideWords(text), limit) }
+	note := n.trail.plan.shown(t)
 	byName := func(fields event.Fields) map[string]string {
 		if len(fields) == 0 {
 			return nil
 		}
 		named := map[string]string{}
 		for _, f := range fields {
-			if !previewed {
-				f.Value = redact.Header(f.Name, f.Value)
-			}
-			named[f.Name] = show(f.Value, longestDetail)
+			named[f.Name] = n.Show(f.Value, longestDetail)
 		}
 		return named
 	}
 	return Request{
-		To: t.To, Recipient: show(note.Recipient, longestKey), Method: note.Method, URL: show(note.URL, longestDetail),
-		Args: byName(note.Args), Headers: byName(note.Headers), Body: show(string(note.Body), longestEvent),
+		To: t.To, Recipient: n.Show(note.Recipient, longestKey), Method: note.Method, URL: n.Show(note.URL, longestDetail),
+		Args: byName(note.Args), Headers: byName(note.Headers), Body: n.Show(string(note.Body), longestEvent),
 	}
 }

@@ -50,7 +50,7 @@ func (n *narrator) summary(visits []*visit, missed []miss) string {
 				outcome := f.outcome()
 				rolls[outcome] = rolls[outcome].with(f.rule.name)
 				// One action or recipient may fail while another is notified.
-				if outcome != Dead && slices.ContainsFunc(f.trials, func(t tracedTrial) bool { return t.Err != nil }) {
+				if outcome != Dead && slices.ContainsFunc(f.trials, func(t Trial) bool { return t.Err != nil }) {
 					rolls[Dead] = rolls[Dead].with(f.rule.name)
 				}
 			}

@@ -7,7 +7,6 @@ import (
 	"github.com/tocsin/tocsin/alerting/internal/noise"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/condition"
-	"github.com/tocsin/tocsin/sink"
 )
 
 // A trail records what a router and a rehearsal decide. An explanation is told from
@@ -63,13 +62,7 @@ type fate struct {
 	gate           *gate // that dropped it
 	// How its key stood in the rule's memory.
 	before, after noise.Standing
-	trials        []tracedTrial
-}
-
-// A tracedTrial also has the notification that the sink was given to preview.
-type tracedTrial struct {
-	Trial
-	given sink.Notification
+	trials        []Trial
 }
 
 func newTrail(p *plan) *trail { return &trail{plan: p, shut: map[*gate]time.Time{}} }
@@ -172,7 +165,7 @@ func (t *trail) tried(v verdict, trial Trial) {
 			trial.To = ""
 		}
 		f := t.fate(v.rule)
-		f.trials = append(f.trials, tracedTrial{trial, v.delivery.note})
+		f.trials = append(f.trials, trial)
 	case v.delivery.reason == store.Unreadable:
 		t.unreadable = v.delivery.Error
 	}

@@ -62,7 +62,7 @@ func (k *keeper) recover(ctx context.Context) error {
 		err = k.log.Start(time.Now(), &k.batch, k.emit)
 	}
 	if err != nil {
-		return fmt.Errorf("recovering the state of %s: %w", k.name, err)
+		return fmt.Errorf("recovering the state of %s: %w", k.name, k.shift.plan().veiled(err))
 	}
 	k.commit()
 	return nil
@@ -111,7 +111,7 @@ func (k *keeper) apply(in *input, id uint64, from store.Delivery, now time.Time)
 	}
 	d := &delivery{Delivery: from}
 	d.ID, d.Stream, d.Data, d.Received, d.Rule = k.shift.ids.Next(now), in.stream, in.data, now, k.name
-	d.giveUp(store.RuleFailed, err)
+	d.giveUp(store.RuleFailed, k.shift.plan().veiled(err))
 	k.shift.noteDead(d)
 	k.batch.Writes = append(k.batch.Writes, k.shift.deadLetter(d, now).Writes...)
 	return false
@@ -178,10 +178,24 @@ func (k *keeper) tick() {
 		k.timer = time.AfterFunc(recheck, k.tick)
 	default:
 		if err := k.log.Advance(time.Now(), k.emit); err != nil {
-			s.log.Error("a timer failed", "of", k.name, "error", err)
+			s.log.Error("a timer failed", "of", k.name, "error", s.plan().veiled(err))
 		}
 		k.commit()
 	}
+}
+
+// compactStatements leaves the next start nothing to replay. A snapshot does not hold
+// the variables in statements, and that start may have other values for them.
+func (s *shift) compactStatements() error {
+	k := s.keeper(statementKeeper)
+	if k == nil || len(s.plan().cfg.Variables) == 0 {
+		return nil
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	err := k.log.Compact(&k.batch)
+	k.commit()
+	return err
 }
 
 func (k *keeper) stop() {

@@ -35,8 +35,8 @@ type TestSend struct {
 	Headers event.Fields
 }
 
-// A TestAttempt is one notification of a [TestSend]. Its Trial shows it with secrets
-// hidden, and has an Err unless the other side accepted it.
+// A TestAttempt is one notification of a [TestSend]. Its Trial is for [Engine.Shown],
+// and has an Err unless the other side accepted it.
 type TestAttempt struct {
 	Trial
 	// Tried is false if it could not be rendered, or if the sink's preview refused it.
@@ -77,16 +77,16 @@ func (e *Engine) SendTest(ctx context.Context, t TestSend) ([]TestAttempt, error
 			d.note.Incident = d.IdempotencyKey
 		}
 		for _, v := range address(nil, a.rule, d) {
-			attempts = append(attempts, attemptOnce(ctx, v.delivery))
+			attempts = append(attempts, r.plan.attemptOnce(ctx, v.delivery))
 		}
 	}
 	return attempts, nil
 }
 
-func attemptOnce(ctx context.Context, d *delivery) TestAttempt {
-	a := TestAttempt{Trial: trialOf(d)}
+func (p *plan) attemptOnce(ctx context.Context, d *delivery) TestAttempt {
+	a := TestAttempt{Trial: p.trialOf(d)}
 	if a.At, a.Tried = time.Now(), a.Err == nil; a.Tried {
-		a.Err = send(ctx, d.action.outlet.sink, d.note)
+		a.Err = p.withoutEcho(&d.note, send(ctx, d.action.outlet.sink, d.note))
 		a.Took = time.Since(a.At)
 	}
 	return a

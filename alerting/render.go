@@ -53,9 +53,9 @@ func (r *router) render(a *action, d *delivery) {
 	err := r.renderTemplates(a, &d.note)
 	// A dead letter needs its key too, to know when it is superseded.
 	if d.OrderKey = d.note.OrderKey; err != nil {
-		d.giveUp(store.RuleFailed, err)
+		d.giveUp(store.RuleFailed, r.plan.veiled(err))
 	} else if a.outlet.anyHost {
-		d.host = hostOf(d.note.URL)
+		d.host, d.note.HasCredentials = hostOf(d.note.URL), a.holdsCredentials(&d.note)
 	}
 }
 

@@ -118,7 +118,7 @@ func (r *router) derive(dst []verdict, s *stream, steps []step, current store.De
 		case err != nil:
 			d := &delivery{Delivery: *origin}
 			d.Rule = s.name
-			d.giveUp(store.RuleFailed, fmt.Errorf("stream %s, step %d: %w", s.name, len(s.steps)-len(steps)+i+1, err))
+			d.giveUp(store.RuleFailed, fmt.Errorf("stream %s, step %d: %w", s.name, len(s.steps)-len(steps)+i+1, r.plan.veiled(err)))
 			return append(dst, verdict{delivery: d})
 		case !keep:
 			return dst
@@ -188,6 +188,6 @@ func (r *router) undecided(dst []verdict, rule *rule, origin *store.Delivery, ca
 		r.render(rule.actions[i], d)
 	}
 	d.Rule, d.Action = rule.name, ""
-	d.giveUp(store.RuleFailed, cause)
+	d.giveUp(store.RuleFailed, r.plan.veiled(cause))
 	return append(dst, verdict{delivery: d, rule: rule})
 }

@@ -178,7 +178,7 @@ func (s *shift) drain(readers *gauge) error {
 	// cmp.Or evaluates each step, in order. After one fails, the rest return at once.
 	return cmp.Or(
 		s.awaitReaders(ctx, readers), s.awaitAcks(ctx), s.sending.await(ctx, 0),
-		s.commitAll(ctx), context.Cause(s.ctx),
+		s.compactStatements(), s.commitAll(ctx), context.Cause(s.ctx),
 	)
 }
 

@@ -1,21 +1,49 @@
 package alerting
 
-import "github.com/tocsin/tocsin/condition"
+import (
+	"slices"
+	"strings"
+
+	"github.com/tocsin/tocsin/alerting/internal/shown"
+	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/redact"
+	"github.com/tocsin/tocsin/sink"
+)
 
 // Veil hides the values of [Config.Variables], as they are now.
 func (e *Engine) Veil() *condition.Veil { return e.plan().veil }
 
-// withoutEcho keeps the variables in d's body out of logs and the Store, if the
-// receiver quotes it. A sink knows the secrets of its URL and headers, but not those.
-func (s *shift) withoutEcho(d *delivery, err error) error {
-	if err == nil {
-		return nil
+// Shown returns a trial's notification as people may see it, with ${NAME} for each of [Config.Variables].
+func (e *Engine) Shown(t Trial) sink.Notification { return e.plan().shown(t) }
+
+func (p *plan) shown(t Trial) sink.Notification {
+	given := t.Notification
+	if t.given != nil {
+		given = *t.given
 	}
-	p := s.plan()
-	if len(p.cfg.Variables) == 0 || p.veil.Hide(string(d.note.Body)) == string(d.note.Body) {
+	return shown.Notification(p.veil, p.cfg.Sinks[t.To], given, t.Notification)
+}
+
+// veiled keeps the variables out of an error, and so out of logs and the Store.
+func (p *plan) veiled(err error) error {
+	if err == nil || len(p.cfg.Variables) == 0 {
 		return err
 	}
-	return &veiledError{err, p.veil.Hide(err.Error())}
+	return &veiledError{err, p.veil.HideParts(err.Error())}
+}
+
+// withoutEcho is veiled for an attempt's error, in case the receiver quotes n. A sink
+// knows the secrets of its own settings and of a URL, but not those of an action.
+func (p *plan) withoutEcho(n *sink.Notification, err error) error {
+	if err == nil || len(p.cfg.Variables) == 0 {
+		return err
+	}
+	holds := func(f event.Field) bool { return p.veil.Hide(f.Value) != f.Value }
+	if holds(event.Field{Value: string(n.Body)}) || slices.ContainsFunc(n.Args, holds) || slices.ContainsFunc(n.Headers, holds) {
+		return p.veiled(err)
+	}
+	return err
 }
 
 type veiledError struct {
@@ -25,3 +53,39 @@ type veiledError struct {
 
 func (e *veiledError) Error() string { return e.text }
 func (e *veiledError) Unwrap() error { return e.cause }
+
+// sendsSecretVariable reports whether a's templates hold a variable that is named as secrets are.
+func (p *plan) sendsSecretVariable(a *action) bool {
+	const shortest = 6 // any less may be there by chance
+	texts := []string{textOf(a.url), textOf(a.body.template), textOf(a.resolvedBody.template)}
+	for _, f := range slices.Concat(a.args, a.headers) {
+		text := textOf(f.value)
+		if redact.Header(f.name, text) != text && p.veil.Hide(text) != text {
+			return true
+		}
+		texts = append(texts, text)
+	}
+	return slices.ContainsFunc(p.cfg.Variables, func(v condition.Variable) bool {
+		return len(v.Value) >= shortest && redact.IsSecretName(v.Name) && slices.ContainsFunc(redact.Spellings(v.Value), func(value string) bool {
+			return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, value) })
+		})
+	})
+}
+
+// spelledOutSecrets returns the templates of a's arguments and headers that are named as
+// secrets are. One that renders as it is written owes nothing to the event.
+func spelledOutSecrets(a *action) (written event.Fields) {
+	for _, f := range slices.Concat(a.args, a.headers) {
+		if text := textOf(f.value); redact.Header(f.name, text) != text {
+			written = append(written, event.Field{Name: f.name, Value: text})
+		}
+	}
+	return written
+}
+
+// holdsCredentials reports whether n, which a has rendered, has a secret of the configuration's.
+func (a *action) holdsCredentials(n *sink.Notification) bool {
+	return a.secretVariable || slices.ContainsFunc(a.secretFields, func(f event.Field) bool {
+		return slices.Contains(n.Headers, f) || slices.Contains(n.Args, f)
+	})
+}

@@ -19,13 +19,18 @@ type Veil struct {
 	spellings []string
 	longest   int
 	short     map[string]string
+	// parts names the variable that each run of partBytes is from.
+	parts map[string]string
 }
 
-// NewVeil hides a value however a URL, JSON or HTML spells it. One of under six
+// partBytes is the least of a value that is known for a piece of it, and not taken for chance.
+const partBytes = 8
+
+// NewVeil hides a value however a URL, JSON, HTML or base64 spells it. One of under six
 // characters it hides only as a whole JSON string, or "1" would be taken out of everything.
 func NewVeil(variables ...Variable) *Veil {
 	const shortestBare = 6
-	veil, names := &Veil{short: map[string]string{}}, map[string]string{}
+	veil, names := &Veil{short: map[string]string{}, parts: map[string]string{}}, map[string]string{}
 	for _, v := range variables {
 		quoted := string(event.AppendQuoted(nil, v.Value))
 		if v.Value == "" {
@@ -40,6 +45,7 @@ func NewVeil(variables ...Variable) *Veil {
 		}
 		for _, spelling := range spellings {
 			names[spelling] = v.reference()
+			veil.addParts(spelling, v)
 		}
 	}
 	veil.spellings = slices.SortedFunc(maps.Keys(names), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
@@ -51,18 +57,53 @@ func NewVeil(variables ...Variable) *Veil {
 	return veil
 }
 
+// addParts leaves out a URL's scheme and host, by which an error names a destination.
+func (v *Veil) addParts(spelling string, of Variable) {
+	origin := redact.Origin(of.Value)
+	for at := 0; at+partBytes <= len(spelling); at++ {
+		if part := spelling[at : at+partBytes]; !strings.Contains(origin, part) {
+			v.parts[part] = of.reference()
+		}
+	}
+}
+
 // Hide returns text without the values.
 func (v *Veil) Hide(text string) string { return v.replacer.Replace(text) }
 
 // HideStart is [Veil.Hide] for text that was cut short. It drops an end that could be the start of a value.
-func (v *Veil) HideStart(text string) string {
-	text = v.Hide(text)
+func (v *Veil) HideStart(text string) string { return v.withoutStart(v.Hide(text)) }
+
+func (v *Veil) withoutStart(text string) string {
 	for at := max(0, len(text)-v.longest); at < len(text); at++ {
 		if slices.ContainsFunc(v.spellings, func(value string) bool { return strings.HasPrefix(value, text[at:]) }) {
 			return text[:at]
 		}
 	}
 	return text
+}
+
+// HideParts is [Veil.Hide] for a message that may quote a value in part. It also hides
+// any eight bytes of one, and drops what could be the start of one before an ellipsis.
+func (v *Veil) HideParts(text string) string {
+	if text = v.Hide(text); len(v.parts) == 0 {
+		return text
+	}
+	var hidden strings.Builder
+	for at, end := 0, 0; at < len(text); at++ {
+		if name, ok := v.parts[text[at:min(at+partBytes, len(text))]]; ok {
+			if at >= end {
+				hidden.WriteString("<part of " + name + ">")
+			}
+			end = at + partBytes
+		} else if at >= end {
+			hidden.WriteByte(text[at])
+		}
+	}
+	pieces := strings.Split(strings.ToValidUTF8(hidden.String(), ""), "…")
+	for i, piece := range pieces[:len(pieces)-1] {
+		pieces[i] = v.withoutStart(piece)
+	}
+	return strings.Join(pieces, "…")
 }
 
 var word = regexp.MustCompile(`[\pL\pN_]+(?:[.-][\pL\pN_]+)*`)

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/sink"
 )
 
 // A notificationLine is how try and a shadow run print what would be sent.
@@ -21,10 +21,10 @@ type notificationLine struct {
 	Body json.RawMessage   `json:"body"`
 }
 
-func lineOf(trial alerting.Trial) notificationLine {
-	n := trial.Notification
+// lineOf takes a notification whose secrets are hidden.
+func lineOf(rule, to string, n sink.Notification) notificationLine {
 	line := notificationLine{
-		Rule: trial.Rule, To: trial.To, Method: n.Method, URL: n.URL,
+		Rule: rule, To: to, Method: n.Method, URL: n.URL,
 		Headers: byName(n.Headers), Args: byName(n.Args), Body: n.Body,
 	}
 	if isJSON := strings.Contains(strings.ToLower(cmp.Or(n.ContentType, "json")), "json"); !isJSON || !json.Valid(n.Body) {

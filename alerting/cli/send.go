@@ -61,7 +61,7 @@ func sendCommand(registry *config.Registry) *cobra.Command {
 		if err != nil {
 			return misuse{err}
 		}
-		return errors.Join(printAttempts(cmd, test, attempts), closeSinks(job.Config.Sinks))
+		return errors.Join(printAttempts(cmd, engine, test, attempts), closeSinks(job.Config.Sinks))
 	}
 	return cmd
 }
@@ -97,18 +97,19 @@ func readOneEvent(ctx context.Context, arg string) (data []byte, err error) {
 	return data, err
 }
 
-func printAttempts(cmd *cobra.Command, test alerting.TestSend, attempts []alerting.TestAttempt) error {
+func printAttempts(cmd *cobra.Command, engine *alerting.Engine, test alerting.TestSend, attempts []alerting.TestAttempt) error {
 	failed := 0
 	for _, a := range attempts {
+		n := engine.Shown(a.Trial)
 		if a.Tried {
-			if err := writeJSONLine(cmd.OutOrStdout(), lineOf(a.Trial)); err != nil {
+			if err := writeJSONLine(cmd.OutOrStdout(), lineOf(a.Rule, a.To, n)); err != nil {
 				return err
 			}
 		}
 		if a.Err != nil {
 			failed++
 		}
-		cmd.PrintErrln(printable(strings.TrimSpace(a.To+" "+a.Notification.Recipient) + ": " + howItWent(a)))
+		cmd.PrintErrln(printable(strings.TrimSpace(a.To+" "+n.Recipient) + ": " + howItWent(a)))
 	}
 	switch untried := slices.ContainsFunc(attempts, func(a alerting.TestAttempt) bool { return !a.Tried }); {
 	case untried && test.Rule == "":

@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/config"
+	"github.com/tocsin/tocsin/alerting/internal/shown"
 	"github.com/tocsin/tocsin/alerting/store/memory"
+	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/source"
 	"github.com/tocsin/tocsin/source/file"
@@ -33,6 +36,7 @@ func (s *shadowing) configure(job *config.Job) (alerting.Config, error) {
 	cfg.Capacity.DeadBytes = shadowDeadBytes
 	cfg.Sources, cfg.Sinks, cfg.Limits = map[string]source.Source{}, map[string]sink.Sink{}, map[string]alerting.Limits{}
 	s.forgetAllBut(s.job.Load())
+	s.printer.hide(cfg.Variables)
 	var errs []error
 	for _, from := range job.Reads {
 		driver := job.Config.Sources[from.Name]
@@ -97,6 +101,20 @@ func isFile(s source.Source) bool {
 type printer struct {
 	mu  sync.Mutex
 	out io.Writer
+	// variables are those of every job so far, since one may still be at work, or come back.
+	variables []condition.Variable
+	veil      *condition.Veil
+}
+
+func (p *printer) hide(variables []condition.Variable) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, v := range variables {
+		if !slices.Contains(p.variables, v) {
+			p.variables = append(p.variables, v)
+		}
+	}
+	p.veil = condition.NewVeil(p.variables...)
 }
 
 // A previewSink prints what a sink would have sent.
@@ -107,13 +125,13 @@ type previewSink struct {
 }
 
 func (s *previewSink) Send(_ context.Context, n sink.Notification) (err error) {
-	trial := alerting.Trial{Rule: n.Rule, To: s.name, Notification: n}
+	preview := n
 	if previewer, ok := s.real.(sink.Previewer); ok {
-		if trial.Notification, err = previewer.Preview(n); err != nil {
+		if preview, err = previewer.Preview(n); err != nil {
 			return sink.Permanent(err)
 		}
 	}
 	s.printer.mu.Lock()
 	defer s.printer.mu.Unlock()
-	return writeJSONLine(s.printer.out, lineOf(trial))
+	return writeJSONLine(s.printer.out, lineOf(n.Rule, s.name, shown.Notification(s.printer.veil, s.real, n, preview)))
 }

@@ -86,6 +86,7 @@ func stageJob(job *config.Job, from string, ignoreExpiry bool) (*alerting.Engine
 
 type trier struct {
 	cmd       *cobra.Command
+	engine    *alerting.Engine
 	rehearsal *alerting.Rehearsal
 	entrance  stage.Entrance
 	derived   map[string]bool
@@ -98,7 +99,7 @@ func newTrier(cmd *cobra.Command, job *config.Job, from string, ignoreExpiry boo
 	if err != nil {
 		return nil, err
 	}
-	t := &trier{cmd: cmd, rehearsal: engine.Rehearse(), entrance: entrance, derived: map[string]bool{}}
+	t := &trier{cmd: cmd, engine: engine, rehearsal: engine.Rehearse(), entrance: entrance, derived: map[string]bool{}}
 	for _, s := range job.Config.Streams {
 		t.derived[s.Name] = true
 	}
@@ -126,7 +127,7 @@ func (t *trier) print(subject string, trials []alerting.Trial) error {
 		case trial.Withheld != "":
 			t.cmd.PrintErrln(subject, whyWithheld(trial))
 		default:
-			if err := writeJSONLine(t.cmd.OutOrStdout(), lineOf(trial)); err != nil {
+			if err := writeJSONLine(t.cmd.OutOrStdout(), lineOf(trial.Rule, trial.To, t.engine.Shown(trial))); err != nil {
 				return err
 			}
 		}

@@ -3,10 +3,12 @@ package config
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/document"
+	"github.com/tocsin/tocsin/internal/redact"
 	"github.com/tocsin/tocsin/template"
 )
 
@@ -26,15 +28,33 @@ const shortestSetting = 6
 
 // keepHidden tells the engine of the variables at and under n that have at least so many bytes.
 func (b *builder) keepHidden(n *document.Node, shortest int) {
-	hidden := &b.job.Config.Variables
+	b.job.Config.Variables = b.appendVariables(b.job.Config.Variables, n, shortest)
+}
+
+func (b *builder) appendVariables(to []condition.Variable, n *document.Node, shortest int) []condition.Variable {
 	for _, text := range filledIn(n) {
 		for _, written := range reference.FindAllString(text.Before.Text, -1) {
 			value, name, err := b.variables.resolve(written)
-			if v := (condition.Variable{Name: name, Value: value}); err == nil && name != "" && len(value) >= shortest && !slices.Contains(*hidden, v) {
-				*hidden = append(*hidden, v)
+			if v := (condition.Variable{Name: name, Value: value}); err == nil && name != "" && len(value) >= shortest && !slices.Contains(to, v) {
+				to = append(to, v)
 			}
 		}
 	}
+	return to
+}
+
+// discreetProgram keeps the variables in statements out of the store, if their language can.
+// A number stays, so that a log replays under the threshold that it was written under.
+func (b *builder) discreetProgram(statements *document.Node, program condition.Program) condition.Program {
+	secrets := slices.DeleteFunc(b.appendVariables(nil, statements, shortestSetting), func(v condition.Variable) bool {
+		return strings.Trim(v.Value, "-.0123456789") == "" && !redact.IsSecretName(v.Name)
+	})
+	if p, ok := program.(interface {
+		WithSecrets(...condition.Variable) condition.Program
+	}); ok && len(secrets) > 0 {
+		return p.WithSecrets(secrets...)
+	}
+	return program
 }
 
 // A discreetTemplate passes on the optional methods of a [template.Templater].

@@ -10,6 +10,7 @@ func (b *builder) discreetCondition(src text) condition.Matcher {
 	if !ok || src.Node == nil || src.Node.Before == nil {
 		return matcher
 	}
+	b.keepHidden(src.Node, shortestSetting)
 	var filled []condition.Variable
 	written, growth := src.Node.Before.Text, 0
 	for _, at := range reference.FindAllStringIndex(written, -1) {

@@ -56,7 +56,7 @@ func (b *builder) compileStatements(spec *jobSpec, doc *document.Node) condition
 			outputs: program.Outputs(),
 		}
 	}
-	return program
+	return b.discreetProgram(statements, program)
 }
 
 // itemsOf takes a lone statement as a list of one.

@@ -61,6 +61,9 @@ func (p *performance) lack(i int, pairs *pairing) Failure {
 			return x.isAbout(&p.outcomes[o]) && len(x.differences(&p.outcomes[o])) == len(differences)
 		}))
 		f.Message, f.Details = p.outcomes[near].headline()+" is not as expected", abridge(differences, mostDifferences)
+		for i, line := range f.Details {
+			f.Details[i] = p.subject.engine.Veil().HideParts(line)
+		}
 	} else if p.explained++; p.explained <= mostExplained {
 		f.Details = p.whyMissing(x)
 	}
@@ -101,7 +104,7 @@ func (p *performance) unexpected(spare []int) []Failure {
 		if o.number > 0 {
 			field = fmt.Sprintf("events[%d]", o.origin)
 		}
-		failures = append(failures, Failure{Place: p.place(field), Message: "unexpected " + o.headline(), Details: o.details()})
+		failures = append(failures, Failure{Place: p.place(field), Message: "unexpected " + o.headline(), Details: o.details(p.subject.engine)})
 	}
 	if more := len(spare) - mostListed; more > 0 {
 		failures = append(failures, Failure{Place: p.place("expect"), Message: fmt.Sprintf("%d more are unexpected", more)})

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/tocsin/tocsin/alerting"
 )
 
 // A kind is a sort of outcome, in words.
@@ -58,7 +60,7 @@ func (o *outcome) headline() string {
 	return text
 }
 
-func (o *outcome) details() []string {
+func (o *outcome) details(engine *alerting.Engine) []string {
 	if o.Err != nil {
 		return []string{"error: " + oneLine(o.Err.Error())}
 	}
@@ -68,7 +70,7 @@ func (o *outcome) details() []string {
 			lines = append(lines, name+": "+oneLine(value))
 		}
 	}
-	n := &o.Notification
+	n := engine.Shown(o.Trial)
 	add("method", n.Method)
 	add("url", n.URL)
 	add("recipient", n.Recipient)
@@ -81,7 +83,7 @@ func (r Result) Outcomes() []string {
 	var lines []string
 	for _, o := range r.outcomes {
 		lines = append(lines, o.headline())
-		for _, detail := range o.details() {
+		for _, detail := range o.details(r.engine) {
 			lines = append(lines, "  "+detail)
 		}
 	}

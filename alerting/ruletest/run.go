@@ -17,6 +17,7 @@ type Result struct {
 	// Failures is empty if it passed.
 	Failures []Failure
 	outcomes []outcome
+	engine   *alerting.Engine
 }
 
 // A Failure is one way in which a test failed.
@@ -43,7 +44,7 @@ func (t *Test) Run() Result {
 	if err != nil {
 		return Result{Failures: []Failure{{Place: t.place("name"), Message: err.Error()}}}
 	}
-	return Result{Failures: p.judge(), outcomes: p.outcomes}
+	return Result{Failures: p.judge(), outcomes: p.outcomes, engine: t.subject.engine}
 }
 
 // end returns how long the clock runs.

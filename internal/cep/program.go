@@ -61,6 +61,8 @@ type Program struct {
 	definition Definition
 	parse      Parser
 	checked    *network
+	// secrets are the values that snapshots leave out, the longest first.
+	secrets []condition.Variable
 }
 
 // Compile checks a definition, whose streams must have distinct names and valid

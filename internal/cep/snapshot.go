@@ -22,7 +22,7 @@ func (m *Machine) Snapshot() ([]byte, error) {
 	e := flow.Encoder{Data: make([]byte, 0, m.snapshotBytes+m.snapshotBytes/8)}
 	e.Uint(snapshotVersion)
 	if e.Bool(m.net != nil); m.net != nil {
-		m.net.definition.save(&e)
+		m.program.conceal(m.net.definition).save(&e)
 		m.net.appendState(&e)
 	}
 	m.snapshotBytes = len(e.Data)
@@ -43,7 +43,11 @@ func (m *Machine) Restore(snapshot []byte) error {
 		*m = Machine{program: m.program}
 		return d.Err
 	}
-	n, err := build(loadDefinition(&d), m.program.parse)
+	definition, exact := m.program.reveal(loadDefinition(&d))
+	n, err := build(definition, m.program.parse)
+	if err != nil && !exact { // the statements that are the same still find their state
+		n, err = build(m.program.definition, m.program.parse)
+	}
 	if err != nil {
 		return fmt.Errorf("the statements of the saved state no longer compile: %w", err)
 	}

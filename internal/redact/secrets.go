@@ -18,7 +18,7 @@ type Secrets struct{ spellings []string }
 // Add notes a secret, in all its [Spellings].
 func (s *Secrets) Add(secret string) { s.spellings = append(s.spellings, Spellings(secret)...) }
 
-// Spellings returns a secret, and the ways in which a URL, JSON or HTML would spell it.
+// Spellings returns a secret, and the ways in which a URL, JSON, HTML or base64 would spell it.
 func Spellings(secret string) []string {
 	if secret == "" {
 		return nil
@@ -33,8 +33,24 @@ func Spellings(secret string) []string {
 	if plain, err := url.PathUnescape(secret); err == nil {
 		spellings = append(spellings, plain)
 	}
+	if len(secret) >= shortestPart {
+		spellings = append(spellings, inBase64(secret)...)
+	}
 	slices.Sort(spellings)
 	return slices.Compact(spellings)
+}
+
+// inBase64 returns the characters that the secret alone decides, at each of the
+// three places where it can start in a group of bytes.
+func inBase64(secret string) (spellings []string) {
+	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
+		spellings = append(spellings, encoding.EncodeToString([]byte(secret)))
+		for before := range 3 {
+			data := append(make([]byte, before), secret...)
+			spellings = append(spellings, encoding.EncodeToString(data)[(before*8+5)/6:len(data)*8/6])
+		}
+	}
+	return spellings
 }
 
 // shortestPart keeps pieces such as "v1" or "true" from being blanked out of every sentence.

@@ -23,12 +23,15 @@ func nameCredentials(cfg *Config, headers event.Fields) string {
 }
 
 // refuseStranger fails if credentials would go to a host that only an event vouches for.
-func (s *Sink) refuseStranger(o *origin) error {
-	if !o.stranger || s.credentials == "" && o.authorization == "" {
+func (s *Sink) refuseStranger(o *origin, n *sink.Notification) error {
+	if !o.stranger || s.credentials == "" && o.authorization == "" && !n.HasCredentials {
 		return nil
 	}
 	// A URL's userinfo may be the configured part of a template whose host is the event's.
 	what := cmp.Or(s.credentials, "the user and password in the URL")
+	if n.HasCredentials {
+		what = "the action's credentials"
+	}
 	return sink.Permanent(o.wrap(fmt.Errorf(
 		"the event chose this host, and it would be sent %s; to permit that, pass --allow-host %s or list it in allow_hosts",
 		what, o.hostname)))

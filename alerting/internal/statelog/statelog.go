@@ -140,6 +140,14 @@ func (l *Log) ForgetIDs(b *store.Batch) error {
 	return l.snapshot(b)
 }
 
+// Compact adds to b a snapshot in place of the log, if that holds anything to replay.
+func (l *Log) Compact(b *store.Batch) error {
+	if l.logged+len(l.unwritten) == 0 {
+		return nil
+	}
+	return l.snapshot(b)
+}
+
 // Apply passes an event to the machine, and remembers its ID unless that is 0.
 func (l *Log) Apply(now time.Time, id uint64, stream string, data []byte, emit condition.Emit) error {
 	l.recent.add(id)
