@@ -14,6 +14,9 @@ import (
 // unbindWait bounds the goodbye, which is only a courtesy.
 const unbindWait = time.Second
 
+// ErrBind is in every error of [Bind].
+var ErrBind = errors.New("bind")
+
 var (
 	errClosed  = errors.New("the session was closed")
 	errUnbound = errors.New("the server ended the session")
@@ -56,7 +59,7 @@ func Bind(ctx context.Context, conn net.Conn, opts Options) (*Session, error) {
 	if err := s.call(ctx, bindTransmitter, opts.bindBody()); err != nil {
 		s.end(err)
 		s.workers.Wait()
-		return nil, fmt.Errorf("bind: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrBind, err)
 	}
 	s.workers.Go(func() { s.keepAlive(opts.EnquireLink) })
 	return s, nil

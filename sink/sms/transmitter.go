@@ -109,7 +109,7 @@ func (t *transmitter) send(ctx context.Context, m message) error {
 	switch status, _ := errors.AsType[smpp.Status](err); {
 	case status.Throttled():
 		return sink.RetryAfter(err, throttlePause)
-	case status.Final():
+	case status.Final() && !errors.Is(err, smpp.ErrBind): // which is no fault of the text
 		return sink.Permanent(err)
 	}
 	return err

@@ -91,7 +91,7 @@ func TestRefusals(t *testing.T) {
 	cfg := smppAt(server.Addr)
 	cfg.SMPP.Password = "hunter2"
 	err := open(t, cfg).Send(t.Context(), text("hi"))
-	if want := "smpp://" + server.Addr + ": bind: the password is wrong (ESME_RINVPASWD)"; verdict(err) != "final" || err.Error() != want {
+	if want := "smpp://" + server.Addr + ": bind: the password is wrong (ESME_RINVPASWD)"; verdict(err) != "retry" || err.Error() != want {
 		t.Errorf("Send: %v, want %s", err, want)
 	}
 }
