@@ -50,6 +50,11 @@ func (e *Engine) Reload(ctx context.Context, cfg Config) error {
 		}
 	}
 	e.current.Store(next)
+	for name, leaving := range sources {
+		if s, ok := leaving.(source.Subscriber); ok && cfg.Sources[name] != nil {
+			s.KeepSubscriptions()
+		}
+	}
 	if err := errors.Join(closeAll("source", sources), closeAll("sink", sinks)); err != nil {
 		e.log.Warn("cannot close a driver that is no longer used", "error", err)
 	}

@@ -85,6 +85,13 @@ type Listener interface {
 	Listen(ctx context.Context, log *slog.Logger) error
 }
 
+// A Subscriber is a source that has asked others to send to it, and takes that back in Close.
+type Subscriber interface {
+	// KeepSubscriptions is called before Close when a reload puts another source under
+	// the same name. That one finds this one's [State.Position], and carries on from it.
+	KeepSubscriptions()
+}
+
 // State is what the engine lends to a source.
 type State struct {
 	// Instance names this engine among its replicas. It is empty unless the host

@@ -119,6 +119,12 @@ func (w *wrapper) Lag(ctx context.Context) (source.Lag, error) {
 	return source.Lag{}, errors.ErrUnsupported
 }
 
+func (w *wrapper) KeepSubscriptions() {
+	if s, ok := w.Source.(source.Subscriber); ok {
+		s.KeepSubscriptions()
+	}
+}
+
 func (w *wrapper) Close() error {
 	if s, ok := w.Source.(io.Closer); ok {
 		return s.Close()

@@ -42,9 +42,9 @@ func notifyPath(version Version) string {
 	}
 }
 
-// KeepSubscriptions makes Close leave the subscriptions at their providers, for a
-// reload. The next source of the same name, on the same store, keeps those that
-// it still wants and ends the rest.
+// KeepSubscriptions implements source.Subscriber: Close then leaves the subscriptions
+// at their providers. The next source of the same name, on the same store, keeps
+// those that it still wants and ends the rest.
 func (s *Source) KeepSubscriptions() { s.subscriptions.Keep() }
 
 // Unsubscribe ends the subscriptions within a few seconds, for a source that will

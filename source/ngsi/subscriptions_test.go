@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/store"
@@ -28,6 +29,7 @@ type subscriber struct {
 	store    store.Store
 	current  atomic.Pointer[ngsi.Source]
 	stop     func()
+	engine   *alerting.Engine
 	events   chan string
 }
 
@@ -49,13 +51,17 @@ func newSubscriber(t *testing.T, version ngsi.Version) *subscriber {
 	return s
 }
 
-func (s *subscriber) run() *ngsi.Source {
+func (s *subscriber) newSource() *ngsi.Source {
 	src, err := ngsi.New(s.cfg)
 	if err != nil {
 		s.Fatal(err)
 	}
 	s.current.Store(src)
-	engine, err := alerting.New(alerting.Config{
+	return src
+}
+
+func (s *subscriber) job(src *ngsi.Source) alerting.Config {
+	return alerting.Config{
 		Store: s.store, Logger: slog.New(slog.NewTextHandler(s.Output(), nil)),
 		Sources: map[string]source.Source{"in": src},
 		Sinks: map[string]sink.Sink{"out": sink.Func(func(_ context.Context, n sink.Notification) error {
@@ -63,10 +69,16 @@ func (s *subscriber) run() *ngsi.Source {
 			return nil
 		})},
 		Rules: []alerting.Rule{{From: "Room", Send: []alerting.Action{{To: "out"}}}},
-	})
+	}
+}
+
+func (s *subscriber) run() *ngsi.Source {
+	src := s.newSource()
+	engine, err := alerting.New(s.job(src))
 	if err != nil {
 		s.Fatal(err)
 	}
+	s.engine = engine
 	ctx, cancel := context.WithCancel(s.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -150,6 +162,33 @@ func TestSubscriptionsOutliveAReloadButNotAShutdown(t *testing.T) {
 		s.run()
 		if s.subscription().ID == first.ID {
 			s.Error("did not subscribe again")
+		}
+	})
+}
+
+func TestASubscriptionOutlivesAPauseAndItsSource(t *testing.T) {
+	subscribeInEachVersion(t, func(s *subscriber) {
+		src := s.run()
+		first := s.subscription()
+		for _, change := range []string{"a pause", "a new source"} {
+			if change == "a new source" {
+				src = s.newSource()
+			}
+			job := s.job(src)
+			job.DrainTimeout = time.Minute
+			if err := s.engine.Reload(s.Context(), job); err != nil {
+				s.Fatal(err)
+			}
+			s.provider.Await("the source to open", src.Ready)
+			if id := s.subscription().ID; id != first.ID {
+				s.Fatalf("after %s the subscription is %s, want %s still", change, id, first.ID)
+			}
+			s.provider.Publish(s.reading("urn:room:1"))
+			s.wantEventsOf("urn:room:1")
+		}
+		s.stop()
+		if left := s.provider.Subscriptions(); len(left) > 0 {
+			s.Errorf("left %+v", left)
 		}
 	})
 }
