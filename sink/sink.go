@@ -50,6 +50,9 @@ type Notification struct {
 	// TrustedHost says that the host of URL was written in the configuration.
 	// Otherwise the event chose it, and a sink must guard against where it points.
 	TrustedHost bool
+	// HasCredentials says, of a notification whose host the event chose, that its
+	// action put a secret in it. A sink must not give that to a host it does not know.
+	HasCredentials bool
 	// Args are named values beside the body: for HTTP, the query. They are not escaped.
 	Args event.Fields
 	// Headers are added to the sink's own, replacing any of the same name.
@@ -77,6 +80,9 @@ type Traits struct {
 	// ListArg names an argument that is a list, such as of recipients. A notification
 	// has one of that name for each item, so the sink never splits an event's text.
 	ListArg string
+	// HTTP says that a method and the names of headers must be as HTTP has them,
+	// so that the engine refuses an action whose every delivery would fail.
+	HTTP bool
 }
 
 // An Orderer is a sink whose notifications have an order of their own, as the
