@@ -16,6 +16,11 @@ import (
 // goroutine has to grow its stack again, which costs as much as matching an event.
 const maxIdlers = 512
 
+// maxHosts bounds the destinations that events choose, each of which has a queue and a timer.
+const maxHosts = 100_000
+
+var errTooManyHosts = fmt.Errorf("events have chosen more hosts at once than the limit of %d", maxHosts)
+
 type destinationKey struct {
 	outlet *outlet
 	host   string
@@ -34,6 +39,9 @@ func (s *shift) destinationOf(q store.Queue) destinationKey {
 
 // dispatch takes a new delivery from an intake.
 func (s *shift) dispatch(d *delivery, now time.Time) {
+	if d.host != "" && d.reason == "" && !s.hasRoomFor(destinationKey{d.action.outlet, d.host}) {
+		d.giveUp(store.RuleFailed, errTooManyHosts)
+	}
 	if d.reason != "" {
 		s.buryNew(d, now)
 		return
@@ -42,6 +50,14 @@ func (s *shift) dispatch(d *delivery, now time.Time) {
 	defer q.mu.Unlock()
 	q.accept(d, now)
 	q.kick(now)
+}
+
+// hasRoomFor leaves a place for each outlet, so that configured destinations take none from events.
+func (s *shift) hasRoomFor(key destinationKey) bool {
+	room := maxHosts + len(s.plan().outlets)
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return len(s.destinations) < room || s.destinations[key] != nil
 }
 
 // lock returns a destination, made if need be, with its lock held.
