@@ -11,6 +11,7 @@ import (
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/expiry"
+	"github.com/tocsin/tocsin/internal/prose"
 	"github.com/tocsin/tocsin/template"
 )
 
@@ -142,7 +143,7 @@ func (n *narrator) moment(t time.Time) string {
 	case days > 100*365: // near where a Duration ends
 		return "at " + stamp(t)
 	case days > 2:
-		return fmt.Sprintf(format, stamp(t), countOf(days, "day"))
+		return fmt.Sprintf(format, stamp(t), prose.Count(days, "day"))
 	default:
 		return fmt.Sprintf(format, stamp(t), left.Round(time.Millisecond))
 	}
@@ -248,14 +249,14 @@ func (n *narrator) memory(f *fate) Check {
 		c.Until = f.after.OpenUntil
 		c.Detail = key + " is open now, until it is resolved or lapses " + n.moment(c.Until)
 	case kind == "digest" && c.Passed:
-		c.Detail = fmt.Sprintf("the digest of %s is full with %s, and is sent", key, countOf(f.before.Held+1, "event"))
+		c.Detail = fmt.Sprintf("the digest of %s is full with %s, and is sent", key, prose.Count(f.before.Held+1, "event"))
 	case kind == "digest":
-		c.Detail = fmt.Sprintf("the digest of %s now holds %s, and is sent %s", key, countOf(f.after.Held, "event"), n.moment(c.Until))
+		c.Detail = fmt.Sprintf("the digest of %s now holds %s, and is sent %s", key, prose.Count(f.after.Held, "event"), n.moment(c.Until))
 	case c.Passed:
 		c.Detail = fmt.Sprintf("this is notification %d of the %d that %s may have in a period that ends %s", f.after.Sent, settings.ThrottleLimit, key, n.moment(c.Until))
 	default:
 		c.Detail = fmt.Sprintf("%s has had its %s for %v; the latest event held back (%d so far) is sent %s",
-			key, countOf(settings.ThrottleLimit, "notification"), settings.ThrottlePer, f.after.Held, n.moment(c.Until))
+			key, prose.Count(settings.ThrottleLimit, "notification"), settings.ThrottlePer, f.after.Held, n.moment(c.Until))
 	}
 	return c
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/prose"
 )
 
 // How much an explanation shows, unless it is asked for more.
@@ -218,7 +219,7 @@ func (n *narrator) emissions(v *visit) string {
 	}
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, countOf(counts[name], "event")+" into "+name)
+		parts = append(parts, prose.Count(counts[name], "event")+" into "+name)
 	}
 	detail := "take the event in, and emit " + cmp.Or(strings.Join(parts, ", "), "nothing for now")
 	if v.failure != nil {
@@ -245,11 +246,4 @@ func (n *narrator) unseenRules(reached []*visit) (caveats []string) {
 		}
 	}
 	return caveats
-}
-
-func countOf(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/internal/prose"
 )
 
 // String returns the explanation as indented lines, the first of which is its
@@ -23,7 +24,7 @@ func (x Explanation) String() string {
 		p.stream(s)
 	}
 	if x.MoreStreams > 0 {
-		p.line("not shown:", countOf(x.MoreStreams, "other stream"))
+		p.line("not shown:", prose.Count(x.MoreStreams, "other stream"))
 	}
 	for _, caveat := range x.Caveats {
 		p.line("note:", caveat)
@@ -93,10 +94,10 @@ func (p page) stream(s ExplainedStream) {
 		p.rule(r)
 	}
 	if s.MoreMatched > 0 {
-		p.line("not shown:", countOf(s.MoreMatched, "rule"), "with a match")
+		p.line("not shown:", prose.Count(s.MoreMatched, "rule"), "with a match")
 	}
 	if s.MoreUnmatched > 0 {
-		p.line("not shown:", countOf(s.MoreUnmatched, "rule"), "with no match")
+		p.line("not shown:", prose.Count(s.MoreUnmatched, "rule"), "with no match")
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/expr"
+	"github.com/tocsin/tocsin/internal/prose"
 )
 
 // How many bytes of each are shown.
@@ -106,7 +107,7 @@ func callsHost(n *expr.Node) bool {
 
 // text returns n's source, on one line.
 func (q inquiry) text(n *expr.Node) string {
-	lines := strings.Split(shorten(q.written(n.Span), longestText), "\n")
+	lines := strings.Split(prose.Shorten(q.written(n.Span), longestText), "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimSpace(line)
 	}

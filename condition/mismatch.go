@@ -6,6 +6,7 @@ import (
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/expr"
+	"github.com/tocsin/tocsin/internal/prose"
 )
 
 // An operand is one side of a comparison.
@@ -33,7 +34,7 @@ func (q inquiry) mismatch(test *expr.Node) string {
 		if err != nil || v.Kind() == event.Missing { // which the reading shows
 			return ""
 		}
-		sides[i] = operand{shorten(q.text(arg), longestValue), v}
+		sides[i] = operand{prose.Shorten(q.text(arg), longestValue), v}
 	}
 	a, b := sides[0], sides[1]
 	if len(q.variablesIn(test.Args[0].Span))+len(q.variablesIn(test.Args[1].Span)) == 0 && differInSpelling(q.event, test.Role(), a.Value, b.Value) {

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/prose"
 	"github.com/tocsin/tocsin/internal/redact"
 )
 
@@ -19,6 +20,8 @@ type Veil struct {
 	spellings []string
 	longest   int
 	short     map[string]string
+	// encoded are the spellings in base64, whose first few characters tell too little to drop.
+	encoded map[string]bool
 	// parts names the variable that each run of partBytes is from.
 	parts map[string]string
 }
@@ -30,7 +33,7 @@ const partBytes = 8
 // characters it hides only as a whole JSON string, or "1" would be taken out of everything.
 func NewVeil(variables ...Variable) *Veil {
 	const shortestBare = 6
-	veil, names := &Veil{short: map[string]string{}, parts: map[string]string{}}, map[string]string{}
+	veil, names := &Veil{short: map[string]string{}, encoded: map[string]bool{}, parts: map[string]string{}}, map[string]string{}
 	for _, v := range variables {
 		quoted := string(event.AppendQuoted(nil, v.Value))
 		if v.Value == "" {
@@ -42,6 +45,9 @@ func NewVeil(variables ...Variable) *Veil {
 		spellings := append(redact.Spellings(v.Value), quoted[1:len(quoted)-1])
 		if previewed := redact.URL(v.Value); strings.Contains(previewed, "://") {
 			spellings = append(spellings, previewed)
+		}
+		for _, spelling := range redact.InBase64(v.Value) {
+			veil.encoded[spelling] = true
 		}
 		for _, spelling := range spellings {
 			names[spelling] = v.reference()
@@ -75,7 +81,9 @@ func (v *Veil) HideStart(text string) string { return v.withoutStart(v.Hide(text
 
 func (v *Veil) withoutStart(text string) string {
 	for at := max(0, len(text)-v.longest); at < len(text); at++ {
-		if slices.ContainsFunc(v.spellings, func(value string) bool { return strings.HasPrefix(value, text[at:]) }) {
+		if slices.ContainsFunc(v.spellings, func(value string) bool {
+			return strings.HasPrefix(value, text[at:]) && (len(text)-at > 3 || !v.encoded[value])
+		}) {
 			return text[:at]
 		}
 	}
@@ -120,18 +128,8 @@ func (v *Veil) HideWords(text string) string {
 // show hides before it shortens, or the start of a value could be left in view.
 func (v *Veil) show(text string, limit int) string {
 	if len(text) <= limit+v.longest {
-		return shorten(v.Hide(text), limit)
+		return prose.Shorten(v.Hide(text), limit)
 	}
 	text = v.HideStart(text[:limit+v.longest+1])
-	return shorten(text, max(0, min(limit, len(text)-1)))
-}
-
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	for limit > 0 && !utf8.RuneStart(text[limit]) {
-		limit--
-	}
-	return text[:limit] + "…"
+	return prose.Shorten(text, max(0, min(limit, len(text)-1)))
 }

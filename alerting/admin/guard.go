@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/tocsin/tocsin/internal/netguard"
 )
 
 // policy lets the page load its own files and call its own API. No string can become markup.
@@ -43,7 +45,7 @@ func admitLocal(r *http.Request) error {
 		return failf(http.StatusForbidden, "the request comes from another machine"+remedy)
 	case isForwarded(r.Header):
 		return failf(http.StatusForbidden, "the request comes through a proxy"+remedy)
-	case !namesLoopback(r.Host): // any site can point its own name at 127.0.0.1
+	case !netguard.IsLoopback((&url.URL{Host: r.Host}).Hostname()): // any site can point its own name at 127.0.0.1
 		return failf(http.StatusForbidden, "the request's Host is neither localhost nor a loopback address"+remedy)
 	}
 	return nil
@@ -56,10 +58,4 @@ func isForwarded(header http.Header) bool {
 		}
 	}
 	return false
-}
-
-func namesLoopback(hostPort string) bool {
-	host := (&url.URL{Host: hostPort}).Hostname()
-	address, _ := netip.ParseAddr(host) // anything else is not loopback
-	return address.IsLoopback() || strings.EqualFold(host, "localhost")
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tocsin/tocsin/alerting/config"
+	"github.com/tocsin/tocsin/internal/prose"
 )
 
 func checkCommand(registry *config.Registry) *cobra.Command {
@@ -22,15 +23,15 @@ func checkCommand(registry *config.Registry) *cobra.Command {
 			return err
 		}
 		printWarnings(cmd, job)
-		rules := count(len(job.Config.Rules), "rule")
+		rules := prose.Count(len(job.Config.Rules), "rule")
 		if job.Off > 0 {
 			rules += fmt.Sprintf(" (%d more switched off)", job.Off)
 		}
 		if n := len(job.Statements); n > 0 {
-			rules += ", " + count(n, "statement")
+			rules += ", " + prose.Count(n, "statement")
 		}
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), "ok: %s, %s, %s\n",
-			rules, count(len(job.Config.Sources), "source"), count(len(job.Config.Sinks), "sink"))
+			rules, prose.Count(len(job.Config.Sources), "source"), prose.Count(len(job.Config.Sinks), "sink"))
 		return err
 	}
 	return cmd

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/prose"
 )
 
 const (
@@ -95,13 +96,6 @@ func (m misuse) print(cmd *cobra.Command) {
 		cmd.PrintErrln(mistake)
 	}
 	if len(mistakes) > 1 {
-		cmd.PrintErrln(count(len(mistakes), "mistake"))
+		cmd.PrintErrln(prose.Count(len(mistakes), "mistake"))
 	}
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/dead"
 	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/internal/prose"
 )
 
 // A request is one dead or silence command, checked and ready to be handled anywhere.
@@ -89,7 +90,7 @@ func (d *desk) handle(ctx context.Context, req request, out, notes io.Writer) er
 		return d.replay(ctx, req, out, notes)
 	case verbPurge:
 		purged, err := dead.Purge(ctx, withProgress(ctx, d.store, req.report), req.Filter)
-		fmt.Fprintf(out, "purged %s from the store %s\n", count(purged, "dead letter"), d.storeName())
+		fmt.Fprintf(out, "purged %s from the store %s\n", prose.Count(purged, "dead letter"), d.storeName())
 		return err
 	default:
 		return fmt.Errorf("the runner does not know the command %q", req.Verb)
@@ -133,9 +134,9 @@ func (d *desk) replay(ctx context.Context, req request, out, notes io.Writer) er
 		return misuse{err}
 	}
 	tally, err := dead.Replay(ctx, withProgress(ctx, d.store, req.report), req.Filter, req.Replay)
-	fmt.Fprintf(out, "queued %s for replay in the store %s\n", count(tally.Queued, "dead letter"), d.storeName())
+	fmt.Fprintf(out, "queued %s for replay in the store %s\n", prose.Count(tally.Queued, "dead letter"), d.storeName())
 	if tally.Superseded > 0 {
-		fmt.Fprintf(out, "left %s that a later delivery of the same key has superseded; --force replays those too\n", count(tally.Superseded, "dead letter"))
+		fmt.Fprintf(out, "left %s that a later delivery of the same key has superseded; --force replays those too\n", prose.Count(tally.Superseded, "dead letter"))
 	}
 	if tally.Queued > 0 {
 		fmt.Fprintf(out, "%s; any that fail again become new dead letters\n", d.outlook())

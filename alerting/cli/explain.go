@@ -10,6 +10,7 @@ import (
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/prose"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -84,7 +85,7 @@ func (f *explainFlags) explain(cmd *cobra.Command, job *config.Job, events strin
 	if read == 0 {
 		cmd.PrintErrln(events, "holds no events")
 	} else if unreadable > 0 {
-		return fmt.Errorf("%s: %s could not be read", events, count(unreadable, "event"))
+		return fmt.Errorf("%s: %s could not be read", events, prose.Count(unreadable, "event"))
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/admin"
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/health"
-	"github.com/tocsin/tocsin/internal/httpserve"
+	"github.com/tocsin/tocsin/internal/netguard"
 )
 
 // lastSpansTimeout is how long an exit waits for the collector of traces.
@@ -73,7 +73,7 @@ func (r *runner) serveAdmin(ctx context.Context) error {
 	if err != nil {
 		return misuse{fmt.Errorf("--admin: %q is not a host and port, such as 127.0.0.1:9465", address)}
 	}
-	if token == "" && !httpserve.IsLoopback(host) {
+	if token == "" && !netguard.IsLoopback(host) {
 		return misuse{fmt.Errorf("--admin: %s is not on loopback, so set %s: the page shows events, and can replay and silence them", address, tokenVariable)}
 	}
 	if r.monitor.admin, err = admin.New(admin.Config{Token: token}); err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/redundancy"
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/internal/httpserve"
+	"github.com/tocsin/tocsin/internal/netguard"
 )
 
 const defaultPollAddress = "127.0.0.1:8470"
@@ -25,7 +25,7 @@ func pollAddress(pair *config.Redundancy) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("redundancy.listen: %q is not a host and port, such as %s", address, defaultPollAddress)
 	}
-	if pair.Token == "" && !httpserve.IsLoopback(host) {
+	if pair.Token == "" && !netguard.IsLoopback(host) {
 		return "", fmt.Errorf("redundancy.listen: %s is not on loopback, so both sides need redundancy.token "+
 			"(REDUNDANCY_TOKEN for Event Canal): a poll can pause the primary and move its positions", address)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/internal/stage"
+	"github.com/tocsin/tocsin/internal/prose"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/source"
 )
@@ -118,7 +119,7 @@ func printAttempts(cmd *cobra.Command, engine *alerting.Engine, test alerting.Te
 		cmd.PrintErrln("if the rule or the sink needs an event's fields, give an EVENT")
 	}
 	if failed > 0 {
-		return fmt.Errorf("%d of %s failed", failed, count(len(attempts), "notification"))
+		return fmt.Errorf("%d of %s failed", failed, prose.Count(len(attempts), "notification"))
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/silence"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/document"
+	"github.com/tocsin/tocsin/internal/prose"
 )
 
 // The verbs of the silence command, besides list.
@@ -130,7 +131,7 @@ func (d *desk) handleSilence(ctx context.Context, req request, out, notes io.Wri
 		fmt.Fprintf(notes, "the store %s has no silence\n", d.storeName())
 	}
 	if n := len(d.job.Config.Silences); n > 0 {
-		fmt.Fprintf(notes, "the job's files have %s, not listed here\n", count(n, "silence"))
+		fmt.Fprintf(notes, "the job's files have %s, not listed here\n", prose.Count(n, "silence"))
 	}
 	return printSilences(out, stored, req.JSON)
 }
@@ -163,7 +164,7 @@ func (d *desk) endSilences(ctx context.Context, ids []store.ID, out io.Writer) e
 	if err := silence.End(ctx, d.store, ids...); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(out, "ended %s in the store %s\n", count(len(ids), "silence"), d.storeName())
+	_, err := fmt.Fprintf(out, "ended %s in the store %s\n", prose.Count(len(ids), "silence"), d.storeName())
 	return err
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/ruletest"
+	"github.com/tocsin/tocsin/internal/prose"
 )
 
 func testCommand(registry *config.Registry) *cobra.Command {
@@ -47,7 +48,7 @@ func testCommand(registry *config.Registry) *cobra.Command {
 		case t.ran == 0:
 			return misuse{fmt.Errorf("--run: no test's name matches %q", t.only)}
 		case t.failed > 0:
-			return fmt.Errorf("%d of %s failed", t.failed, count(t.ran, "test"))
+			return fmt.Errorf("%d of %s failed", t.failed, prose.Count(t.ran, "test"))
 		default:
 			return nil
 		}
@@ -87,9 +88,9 @@ func (t *tester) run(path string, suite *ruletest.Suite) {
 		}
 	}
 	if t.ran, t.failed = t.ran+ran, t.failed+failed; failed > 0 {
-		t.print("FAIL ", fmt.Sprintf("%s: %d of %s", path, failed, count(ran, "test")))
+		t.print("FAIL ", fmt.Sprintf("%s: %d of %s", path, failed, prose.Count(ran, "test")))
 	} else if ran > 0 {
-		t.print("ok   ", path+": "+count(ran, "test"))
+		t.print("ok   ", path+": "+prose.Count(ran, "test"))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/internal/stage"
+	"github.com/tocsin/tocsin/internal/prose"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -52,14 +53,14 @@ func tryCommand(registry *config.Registry) *cobra.Command {
 			return err
 		}
 		if t.outcomes == 0 {
-			cmd.PrintErrf("no rule matches: %s holds %s\n", events, count(t.events, "event"))
+			cmd.PrintErrf("no rule matches: %s holds %s\n", events, prose.Count(t.events, "event"))
 		}
 		if left, ok := t.rehearsal.NextDue(); ok {
 			due := (wait + left + time.Millisecond - 1).Truncate(time.Millisecond)
 			cmd.PrintErrf("the statements have a timer or a window that is due %v after the events; --wait %[1]v shows what it brings\n", due)
 		}
 		if t.unreadable > 0 {
-			return fmt.Errorf("%s: %s could not be read", events, count(t.unreadable, "event"))
+			return fmt.Errorf("%s: %s could not be read", events, prose.Count(t.unreadable, "event"))
 		}
 		return nil
 	}

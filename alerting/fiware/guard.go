@@ -7,6 +7,7 @@ import (
 
 	"github.com/tocsin/tocsin/internal/bearer"
 	"github.com/tocsin/tocsin/internal/httpserve"
+	"github.com/tocsin/tocsin/internal/netguard"
 )
 
 // A guard stands before the configuration API, which can send data anywhere.
@@ -40,6 +41,6 @@ func (g guard) admit(r *httpserve.Request) *httpserve.Reply {
 // isLocal looks at Host as well, which gives away a page whose name has been rebound
 // to loopback, and at the marks of a proxy, which calls on behalf of anyone.
 func isLocal(r *httpserve.Request) bool {
-	return r.Peer.IsLoopback() && httpserve.IsLoopback((&url.URL{Host: r.Host}).Hostname()) &&
+	return r.Peer.IsLoopback() && netguard.IsLoopback((&url.URL{Host: r.Host}).Hostname()) &&
 		!slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Real-Ip", "Via"}, func(name string) bool { return r.Header(name) != "" })
 }

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/internal/prose"
 )
 
 // A kind is a sort of outcome, in words.
@@ -116,8 +116,5 @@ func oneLine(text string) string {
 
 func clip(text string) string {
 	const longest = 400
-	if utf8.RuneCountInString(text) <= longest {
-		return text
-	}
-	return fmt.Sprintf("%.*s…", longest, text)
+	return prose.Shorten(text, longest)
 }

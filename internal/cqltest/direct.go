@@ -30,16 +30,14 @@ func (n *Node) Exec(cql string, values ...any) {
 }
 
 // Insert writes a row now. The table is named as in CQL, with its keyspace.
-func (n *Node) Insert(table string, row Row) { n.insert(table, row, nil) }
-
-func (n *Node) insert(table string, row Row, micros any) {
+func (n *Node) Insert(table string, row Row) {
 	names := slices.Sorted(maps.Keys(row))
-	values := make([]any, len(names), len(names)+1)
+	values := make([]any, len(names))
 	for i, name := range names {
 		names[i], values[i] = `"`+strings.ReplaceAll(name, `"`, `""`)+`"`, row[name]
 	}
 	markers := strings.TrimSuffix(strings.Repeat("?,", len(names)), ",")
-	n.Exec("INSERT INTO "+table+" ("+strings.Join(names, ",")+") VALUES ("+markers+") USING TIMESTAMP ?", append(values, micros)...)
+	n.Exec("INSERT INTO "+table+" ("+strings.Join(names, ",")+") VALUES ("+markers+")", values...)
 }
 
 // Count counts the live rows of a table, named as for Insert.

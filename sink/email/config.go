@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/internal/check"
-	"github.com/tocsin/tocsin/internal/httpserve"
+	"github.com/tocsin/tocsin/internal/netguard"
 	"github.com/tocsin/tocsin/internal/tlsconf"
 )
 
@@ -69,7 +69,7 @@ func (c Config) withDefaults() Config {
 	case c.Security != "":
 	case c.Port == implicitTLSPort:
 		c.Security = ImplicitTLS
-	case c.TLS == nil && httpserve.IsLoopback(c.Host):
+	case c.TLS == nil && netguard.IsLoopback(c.Host):
 		c.Security = NoTLS
 	default:
 		c.Security = StartTLS
@@ -90,7 +90,7 @@ func (c Config) validate() error {
 	if c.Security == NoTLS && c.TLS != nil {
 		errs = append(errs, check.Fieldf("tls", "would not be used, since security is none"))
 	}
-	if c.Security == NoTLS && c.Password != "" && !httpserve.IsLoopback(c.Host) {
+	if c.Security == NoTLS && c.Password != "" && !netguard.IsLoopback(c.Host) {
 		errs = append(errs, check.Fieldf("security", "is none, so the password would cross the network in the clear; use starttls or tls"))
 	}
 	return errors.Join(errs...)

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/tocsin/tocsin/internal/document"
-	"github.com/tocsin/tocsin/internal/httpserve"
+	"github.com/tocsin/tocsin/internal/netguard"
 )
 
 // Address returns where a configuration with that host listens: on its port, and on
@@ -20,7 +20,7 @@ func Address(host string) (string, error) {
 	}
 	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
 	switch name := u.Hostname(); {
-	case !httpserve.IsLoopback(name):
+	case !netguard.IsLoopback(name):
 		return ":" + port, nil
 	case net.ParseIP(name) == nil:
 		return net.JoinHostPort("127.0.0.1", port), nil
