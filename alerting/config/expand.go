@@ -25,7 +25,7 @@ type variables struct {
 func newVariables(environ []string) variables {
 	v := variables{values: map[string]string{}, used: map[string]string{}}
 	for _, entry := range environ {
-		name, value, _ := strings.Cut(entry, "=")
+		name, value := document.SplitVariable(entry)
 		v.values[name] = value
 	}
 	return v

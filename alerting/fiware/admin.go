@@ -63,12 +63,15 @@ func (s *Service) post(r *httpserve.Request, name tenantName) httpserve.Reply {
 	if refusal != nil {
 		return *refusal
 	}
-	text := bytes.TrimPrefix(body, []byte("\ufeff"))
+	text, err := document.Text("posted", body)
+	if err != nil {
+		return failure(http.StatusBadRequest, "Bad Request", err.Error())
+	}
 	if wrong, is := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); is {
 		line := 1 + bytes.Count(text[:max(wrong.Offset-1, 0)], []byte("\n"))
 		return failure(http.StatusBadRequest, wrong.Error(), "the body is not JSON: see line "+strconv.Itoa(line))
 	}
-	doc, err := document.Parse("posted", body)
+	doc, err := document.Parse("posted", text)
 	if err == nil {
 		err = checkNotRedacted(doc)
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tocsin/tocsin/internal/document"
 	"github.com/tocsin/tocsin/internal/redact"
+	"github.com/tocsin/tocsin/internal/textfile"
 )
 
 // holdsSecret also looks under the keys that are ignored, where a misspelled token would be.
@@ -59,7 +60,7 @@ func (s *seal) cipher() (cipher.AEAD, error) {
 		if s.keyFile == "" {
 			return nil, errors.New("it holds a secret, and the service has no Key or KeyFile")
 		}
-		text, err := os.ReadFile(s.keyFile)
+		text, err := textfile.Read(s.keyFile)
 		if err != nil {
 			return nil, fmt.Errorf("it holds a secret, and there is no TOCSIN_CONFIG_KEY or key file: %w", err)
 		}

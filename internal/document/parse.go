@@ -9,8 +9,7 @@ import (
 	"os"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/tocsin/tocsin/internal/textfile"
 )
 
 // Limits on a document. One that is past either is refused.
@@ -56,23 +55,32 @@ func checkSize(origin string, data []byte) error {
 // An empty one is Null. After a mistake that leaves the rest readable, such as a
 // repeated key, it returns the tree as well as the error.
 func Parse(origin string, data []byte) (*Node, error) {
-	if err := checkSize(origin, data); err != nil {
-		return nil, err
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, err := Text(origin, data)
 	if err != nil {
-		return nil, Place{Origin: origin}.Errorf("is not text: %w", err)
+		return nil, err
 	}
 	b := newBuilder(origin, text)
 	b.file = &file{text: text}
-	if offset := firstNonText(text); offset >= 0 {
-		return nil, b.placeOf(offset).Errorf("this is not UTF-8 text; save the file as UTF-8")
-	}
 	// JSON is nearly YAML, but for the way it escapes characters beyond U+FFFF.
 	if json.Valid(text) {
 		return b.finish(b.readJSON(&Node{}))
 	}
 	return b.finish(b.readYAML())
+}
+
+// Text returns a file's content as UTF-8, or says where it is not text.
+func Text(origin string, data []byte) ([]byte, error) {
+	if err := checkSize(origin, data); err != nil {
+		return nil, err
+	}
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, Place{Origin: origin}.Errorf("is not text: %w", err)
+	}
+	if offset := firstNonText(text); offset >= 0 {
+		return nil, newBuilder(origin, text).placeOf(offset).Errorf("this is not UTF-8 text; save the file as UTF-8")
+	}
+	return text, nil
 }
 
 func firstNonText(text []byte) int {

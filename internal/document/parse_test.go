@@ -69,6 +69,12 @@ func TestParseMistakes(t *testing.T) {
 		"comment":        {"{\n  // note\n  \"a\": {\"b\": 1}\n}", `f:2:3: a comment starts with "#"`},
 		"no-break space": {"a:\n  b:\u00a01\n  c: 2", "f:2:5: a no-break space (U+00A0) is not a space to YAML; type a plain one"},
 		"no-break alone": {"a:\n  b:\u00a01", "f:2:3: a: a no-break space (U+00A0) is not a space to YAML; type a plain one"},
+		"typographic":    {"a: “secret”", `f:1:4: a: typographic quotes are not quotes here; type straight ones ("), around these if they belong to the text`},
+		"curly key":      {"{“a”: 1}", `f:1:2: typographic quotes are not quotes here; type straight ones ("), around these if they belong to the text`},
+		"curly, broken":  {"a: {b: “{{ c }}”}", `f:1:8: typographic quotes are not quotes here; type straight ones ("), around these if they belong to the text`},
+		"dash":           {"a:\n  – b: 1\n    c: 2", `f:2:3: an item of a list starts with a plain "-"`},
+		"invisible":      {"a: 1\n\u200bb: 2", "f:2:1: this key holds an invisible character (U+FEFF or U+200B); type it again"},
+		"two merges":     {"<<: {a: 1}\n<<: {a: 2}", "f:2:1: <<: is repeated; merge several mappings with <<: [*first, *second]"},
 		"at sign":        {"a: @timestamp", "f:1:4: this is not YAML: found character that cannot start any token; put text that starts with it in quotes"},
 		"unclosed":       {"a: [1,2\nc: 3", "f:2:2: this is not YAML: did not find expected ',' or ']', while parsing a flow sequence that starts on line 1"},
 		"star":           {"a: *hunter2", `f:1:4: this alias has no anchor above it; put text that starts with "*" in quotes`},
@@ -92,7 +98,7 @@ func TestParseMistakes(t *testing.T) {
 
 func TestWrittenYAMLReadsBackTheSame(t *testing.T) {
 	text := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune(" \t\r\n#:-'\"!&*<~1e.x"))),
-		rapid.SampledFrom([]string{"null", "True", "1e400", "<<", "007", "yes", "2024-01-02"}))
+		rapid.SampledFrom([]string{"null", "True", "1e400", "<<", "“a”", "a\u200b", "\ufeffa", "007", "yes", "2024-01-02"}))
 	rapid.Check(t, func(t *rapid.T) {
 		data, _ := json.Marshal([]any{
 			rapid.MapOf(text, rapid.SliceOf(text)).Draw(t, "texts"),

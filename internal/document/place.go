@@ -155,7 +155,10 @@ func Join(errs ...error) error {
 			continue
 		}
 		setting := Error{Origin: e.Origin, Line: e.Line, Column: e.Column, Path: e.Path}
-		if seen[setting] && e.Path != "" {
+		if e.Path == "" {
+			setting.Path = e.Err.Error() // with no setting to go by, only the same words are a repeat
+		}
+		if seen[setting] {
 			continue
 		}
 		seen[setting] = true

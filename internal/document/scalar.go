@@ -55,7 +55,7 @@ func setScalar(v reflect.Value, n *Node) error {
 // setTime wants a zone, so that a file means the same on every machine.
 func setTime(dst *time.Time, n *Node) (err error) {
 	text := strings.Replace(strings.ToUpper(strings.TrimSpace(n.Text)), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z0700"} {
 		if *dst, err = time.Parse(layout, text); err == nil {
 			return nil
 		}

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -13,7 +16,33 @@ const (
 	noBreakSpace  = "\u00a0"
 	noBreakAdvice = "a no-break space (U+00A0) is not a space to YAML; type a plain one"
 	commentAdvice = `a comment starts with "#"`
+	quoteAdvice   = `typographic quotes are not quotes here; type straight ones ("), around these if they belong to the text`
 )
+
+var (
+	typographicallyQuoted = regexp.MustCompile(`(?s)^[“”„‘’].*[“”‘’"']$`)
+	// typographicStart finds such a quote where a key, a value or an item starts.
+	typographicStart = regexp.MustCompile(`(^\s*|[-:,] +|[\[{] *)[“„‘]`)
+)
+
+// hasTypographicQuotes reports whether a word processor has replaced the quotes around text.
+func hasTypographicQuotes(text string) bool {
+	return text != "" && text[0] >= utf8.RuneSelf && typographicallyQuoted.MatchString(text)
+}
+
+// keyMistake returns advice on a key without quotes that cannot be what was meant.
+func keyMistake(key string) string {
+	switch {
+	case isForeignComment(key): // between braces, one becomes part of the next key
+		return commentAdvice
+	case hasTypographicQuotes(key):
+		return quoteAdvice
+	case strings.Contains(key, "\ufeff"), strings.Contains(key, "\u200b"):
+		return "this key holds an invisible character (U+FEFF or U+200B); type it again"
+	default:
+		return ""
+	}
+}
 
 func isForeignComment(text string) bool {
 	return strings.HasPrefix(text, "//") || strings.HasPrefix(text, "/*")
@@ -47,6 +76,9 @@ func (r *yamlReader) syntaxError(err error) error {
 	case start > 0 && start != syntax.Mark.Line:
 		cause += fmt.Sprintf(", %s that starts on line %d", syntax.ContextMsg, start)
 	}
+	if strings.EqualFold(filepath.Ext(r.origin), ".json") {
+		return at.Errorf("this is not JSON: %s", cause)
+	}
 	return at.Errorf("this is not YAML: %s", cause)
 }
 
@@ -62,6 +94,10 @@ func pastingMistake(line, message string) (column int, advice string) {
 		return len(indent) + 1, "this is a Markdown code fence; remove it"
 	case isForeignComment(content):
 		return len(indent) + 1, commentAdvice
+	case strings.HasPrefix(content, "– "), strings.HasPrefix(content, "— "), strings.HasPrefix(content, "• "):
+		return len(indent) + 1, `an item of a list starts with a plain "-"`
+	case !strings.ContainsAny(content, `"'#`) && typographicStart.MatchString(content):
+		return utf8.RuneCountInString(line[:strings.IndexAny(line, "“„‘")]) + 1, quoteAdvice
 	case strings.HasPrefix(content, noBreakSpace), strings.Contains(content, ":"+noBreakSpace):
 		before, _, _ := strings.Cut(line, noBreakSpace)
 		return len([]rune(before)) + 1, noBreakAdvice

@@ -25,7 +25,7 @@ func Variables(prefix string, environ []string) []Variable {
 	prefix = strings.TrimSuffix(prefix, ".") + "."
 	var vars []Variable
 	for _, entry := range environ {
-		name, value, _ := strings.Cut(entry, "=")
+		name, value := SplitVariable(entry)
 		path, ok := strings.CutPrefix(name, prefix)
 		if !ok {
 			continue
@@ -39,6 +39,13 @@ func Variables(prefix string, environ []string) []Variable {
 		})
 	})
 	return vars
+}
+
+// SplitVariable splits an entry of [os.Environ]. It drops the line end that a value
+// keeps if it came from a file, such as a secret's or one of variables saved with CRLF.
+func SplitVariable(entry string) (name, value string) {
+	name, value, _ = strings.Cut(entry, "=")
+	return name, strings.TrimRight(value, "\r\n")
 }
 
 // listIndex returns -1 for a key that is not an index.

@@ -99,6 +99,9 @@ func (r *yamlReader) fill(n *Node, y *yaml.Node, depth int) error {
 	if y.Style == 0 && n.keyLine > 0 && at.Line > n.keyLine && strings.Contains(n.Text, ":"+noBreakSpace) {
 		r.mistakes = append(r.mistakes, n.Errorf(noBreakAdvice))
 	}
+	if y.Style == 0 && hasTypographicQuotes(n.Text) {
+		r.mistakes = append(r.mistakes, n.Errorf(quoteAdvice))
+	}
 	if n.Kind != List && n.Kind != Map {
 		return nil
 	}
@@ -139,16 +142,15 @@ func (r *yamlReader) alias(n *Node, y *yaml.Node, depth int) error {
 
 func (r *yamlReader) mapping(n *Node, pairs []*yaml.Node, depth int) error {
 	n.Children = make([]*Node, 0, len(pairs)/2)
-	var merges []*Node
+	var merge *Node
 	for i := 0; i+1 < len(pairs); i += 2 {
 		key := pairs[i]
 		at := r.at(key.Line, key.Column)
 		if key.Kind != yaml.ScalarNode {
 			return at.Errorf(`a key must be plain text; put a value that starts with "{" in quotes`)
 		}
-		// Between braces, such a comment would become part of the next key.
-		if key.Style == 0 && isForeignComment(key.Value) {
-			return at.Errorf(commentAdvice)
+		if advice := keyMistake(key.Value); key.Style == 0 && advice != "" {
+			return at.Errorf("%s", advice)
 		}
 		child := newChild(n, key.Value)
 		child.keyLine, child.keyColumn = at.Line, at.Column
@@ -158,15 +160,17 @@ func (r *yamlReader) mapping(n *Node, pairs []*yaml.Node, depth int) error {
 		switch {
 		case key.Value != "<<" || key.Style != 0:
 			n.Children = append(n.Children, child)
-		case child.Kind == List:
-			merges = append(merges, child.Children...)
+		case merge != nil:
+			r.mistakes = append(r.mistakes, child.AtKey().Errorf("is repeated; merge several mappings with <<: [*first, *second]"))
 		default:
-			merges = append(merges, child)
+			merge = child
 		}
 	}
 	r.dropRepeats(n)
-	if merges != nil {
-		r.merge(n, merges)
+	if merge != nil && merge.Kind == List {
+		r.merge(n, merge.Children)
+	} else if merge != nil {
+		r.merge(n, []*Node{merge})
 	}
 	return nil
 }

@@ -5,9 +5,9 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"os"
 
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/textfile"
 )
 
 // Client says how to trust a server and how to prove who is calling.
@@ -34,14 +34,14 @@ func (c Client) Load() (*tls.Config, error) {
 	var errs []error
 	if c.CAFile != "" {
 		cfg.RootCAs = x509.NewCertPool()
-		if pem, err := os.ReadFile(c.CAFile); err != nil {
+		if pem, err := textfile.Read(c.CAFile); err != nil {
 			errs = append(errs, &check.FieldError{Field: "ca_file", Err: err})
 		} else if !cfg.RootCAs.AppendCertsFromPEM(pem) {
 			errs = append(errs, check.Fieldf("ca_file", "%s holds no PEM certificate", c.CAFile))
 		}
 	}
 	if c.CertFile != "" && c.KeyFile != "" {
-		pair, err := tls.LoadX509KeyPair(c.CertFile, c.KeyFile)
+		pair, err := c.keyPair()
 		if err != nil {
 			errs = append(errs, &check.FieldError{Field: "cert_file", Err: err})
 		}
@@ -51,4 +51,16 @@ func (c Client) Load() (*tls.Config, error) {
 		return nil, err
 	}
 	return cfg, nil
+}
+
+func (c Client) keyPair() (tls.Certificate, error) {
+	cert, err := textfile.Read(c.CertFile)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	key, err := textfile.Read(c.KeyFile)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair(cert, key)
 }

@@ -19,10 +19,9 @@ import (
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/textfile"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -199,7 +198,7 @@ func (p *pass) scan() error {
 		defer context.AfterFunc(p.ctx, func() { _ = f.Close() })()
 		p.reader = f
 	}
-	s := newScanner(transform.NewReader(bufio.NewReaderSize(p, chunkSize), unicode.BOMOverride(transform.Nop)))
+	s := newScanner(textfile.NewReader(bufio.NewReaderSize(p, chunkSize)))
 	var count uint64
 	for r, ok := s.next(); ok && p.ctx.Err() == nil; r, ok = s.next() {
 		count++

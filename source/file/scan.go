@@ -149,8 +149,22 @@ func (s *scanner) record(size int) record {
 			offset, r.err = syntax.Offset, errors.New("invalid JSON: "+syntax.Cause)
 		}
 	}
-	r.line += lines(r.data[:offset])
+	if r.line += lines(r.data[:offset]); r.err == nil && strings.Contains(text, "\n") {
+		r.data = tidy(r.data)
+	}
 	return r
+}
+
+// tidy drops blank lines and the space at each line's end, so that neither an event's
+// ID nor a body that passes it on depends on the editor. No string in JSON spans lines.
+func tidy(value []byte) []byte {
+	tidied := make([]byte, 0, len(value)+1)
+	for line := range bytes.Lines(value) {
+		if line = bytes.TrimRight(line, spaces); len(line) > 0 {
+			tidied = append(append(tidied, line...), '\n')
+		}
+	}
+	return tidied[:len(tidied)-1]
 }
 
 // skipSeparators moves to the next value, and reports whether there is one.
