@@ -8,7 +8,9 @@ package bam
 import (
 	"cmp"
 	"errors"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tocsin/tocsin/alerting/config"
@@ -117,7 +119,7 @@ func (j *job) addTenants(written *document.Node) {
 		t := j.Tenants[entry.Key]
 		switch keyspace := strings.ToLower(t.Keyspace.Value()); {
 		case !tenantName.MatchString(entry.Key):
-			j.report(entry.AtKey().Errorf("a tenant's name has only letters, digits, dots, hyphens and underscores"))
+			j.report(entry.AtKey().Errorf("a tenant's name has only the letters A to Z, digits, dots, hyphens and underscores"))
 		case keyspace == "" || polled[keyspace]:
 			j.report(entry.Need("keyspace").Errorf("must name a keyspace that no other tenant has"))
 		default:
@@ -132,7 +134,7 @@ func (j *job) read(all patterns) (files []*document.Node) {
 		if pattern.Node == nil {
 			continue
 		}
-		paths, err := j.in.Glob(steering(j, pattern.Node, ""))
+		paths, err := j.glob(steering(j, pattern.Node, ""))
 		if err != nil || len(paths) == 0 {
 			j.report(pattern.Node.Locate(cmp.Or(err, errors.New("matches no file"))))
 		}
@@ -144,6 +146,16 @@ func (j *job) read(all patterns) (files []*document.Node) {
 		}
 	}
 	return files
+}
+
+// glob passes over hidden files, as a shell does: editors, macOS and Kubernetes put them beside the real ones.
+func (j *job) glob(pattern string) ([]string, error) {
+	isHidden := func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
+	paths, err := j.in.Glob(pattern)
+	if isHidden(pattern) {
+		return paths, err
+	}
+	return slices.DeleteFunc(slices.Clone(paths), isHidden), err
 }
 
 // readSwitches lets a variable override the file, as a system property does in BAM.

@@ -29,7 +29,7 @@ func (t *tenant) addFormatter(n *document.Node) {
 		names, fields.Children = append(names, f.Key), append(fields.Children, literal(f.Place, "", f.Key))
 	}
 	var recipients, subject *document.Node
-	adaptor := t.need(to, "eventAdaptorType")
+	adaptor := strings.ToLower(t.need(to, "eventAdaptorType"))
 	switch adaptor {
 	case "email":
 		recipients, subject = t.argument(to, "email.address", names), t.argument(to, "email.subject", names)

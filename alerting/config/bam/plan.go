@@ -10,7 +10,7 @@ import (
 )
 
 // token matches a comment, a string, a word or an operator of Siddhi, with the space before it.
-var token = regexp.MustCompile(`(?s)\s*(?:--[^\n]*|/\*.*?\*/|'[^']*'|"[^"]*"|\w+|->|[=!<>]=|.)`)
+var token = regexp.MustCompile(`(?s)\s*(?:--[^\n]*|/\*.*?\*/|'[^']*'|"[^"]*"|[\pL\pM\p{Nd}_]+|->|[=!<>]=|.)`)
 
 // addPlan renames a plan's streams, as its names are its own while statements share theirs.
 func (t *tenant) addPlan(plan *document.Node) {

@@ -16,7 +16,7 @@ const (
 	cqlPort         = 9042
 )
 
-var notInIdentifier = regexp.MustCompile(`^(\d)|\W`)
+var notInIdentifier = regexp.MustCompile(`^(\d)|[^\pL\pM\p{Nd}_]`)
 
 // A tenant has streams that no other can see. The default one has no name.
 type tenant struct {
@@ -76,6 +76,13 @@ func (t *tenant) define(n *document.Node) {
 	s := &stream{id: t.need(n, "name") + ":" + cmp.Or(n.Get("version").Value(), "1.0.0"), at: n.Place}
 	s.payload = t.fields(n.Get("payloadData"), "")
 	s.fields = slices.Concat(t.fields(n.Get("metaData"), "meta_"), t.fields(n.Get("correlationData"), "correlation_"), s.payload)
+	first := map[string]*document.Node{}
+	for _, f := range s.fields {
+		if earlier := first[f.Key]; earlier != nil {
+			t.report(f.Errorf("the field %s is repeated; it is first set on line %d", f.Key, earlier.Line))
+		}
+		first[f.Key] = cmp.Or(first[f.Key], f)
+	}
 	if earlier := t.defined[s.id]; earlier != nil {
 		t.report(n.Errorf("the stream %s is already defined at %s", s.id, earlier.at.Position()))
 	}
