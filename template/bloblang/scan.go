@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/tocsin/tocsin/event"
@@ -86,7 +87,12 @@ func (s *scanner) blank() (newLine bool) {
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func (s *scanner) word() string {
-	return s.takeWhile(func(c byte) bool { return isDigit(c) || c == '_' || 'a' <= c|0x20 && c|0x20 <= 'z' })
+	start := s.at
+	rest := strings.TrimLeftFunc(s.src[start:], func(r rune) bool {
+		return r == '_' || unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
+	})
+	s.at = len(s.src) - len(rest)
+	return s.src[start:s.at]
 }
 
 // attempt keeps what read consumes only if it reports true.
