@@ -10,16 +10,15 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"go.uber.org/goleak"
-
 	"github.com/tocsin/tocsin/alerting/fiware"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/alerting/store/memory"
+	"github.com/tocsin/tocsin/internal/leaktest"
 )
 
 // The service is tested as a whole with the runner, in examples/tocsin.
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { leaktest.Main(m) }
 
 const tanks = `{"host": "http://localhost:8080", "out": [], "statements": [],
 	"in": [{"id": "T1", "type": "Tank", "attributes": [{"name": "level", "type": "double"}]}]}`

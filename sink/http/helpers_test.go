@@ -13,15 +13,13 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"go.uber.org/goleak"
-
+	"github.com/tocsin/tocsin/internal/leaktest"
 	"github.com/tocsin/tocsin/sink"
 )
 
 func TestMain(m *testing.M) {
 	// The benchmark of a bare fasthttp client leaves its cleaner asleep.
-	goleak.VerifyTestMain(m,
-		goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.(*HostClient).connsCleaner"))
+	leaktest.Main(m, "github.com/valyala/fasthttp.(*HostClient).connsCleaner")
 }
 
 func open(tb testing.TB, cfg Config) *Sink {

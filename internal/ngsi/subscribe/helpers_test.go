@@ -17,14 +17,13 @@ import (
 	"testing/synctest"
 	"time"
 
-	"go.uber.org/goleak"
-
+	"github.com/tocsin/tocsin/internal/leaktest"
 	"github.com/tocsin/tocsin/internal/ngsi"
 	"github.com/tocsin/tocsin/source"
 	"github.com/tocsin/tocsin/source/sourcetest"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { leaktest.Main(m) }
 
 func rooms(provider ngsi.Endpoint) Want {
 	return Want{Provider: provider, Reference: "http://tocsin.test/ngsi10/notifyContext", Entity: ngsi.Entity{
