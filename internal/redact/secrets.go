@@ -34,15 +34,15 @@ func Spellings(secret string) []string {
 		spellings = append(spellings, plain)
 	}
 	if len(secret) >= shortestPart {
-		spellings = append(spellings, inBase64(secret)...)
+		spellings = append(spellings, InBase64(secret)...)
 	}
 	slices.Sort(spellings)
 	return slices.Compact(spellings)
 }
 
-// inBase64 returns the characters that the secret alone decides, at each of the
+// InBase64 returns the characters that the secret alone decides, at each of the
 // three places where it can start in a group of bytes.
-func inBase64(secret string) (spellings []string) {
+func InBase64(secret string) (spellings []string) {
 	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
 		spellings = append(spellings, encoding.EncodeToString([]byte(secret)))
 		for before := range 3 {
