@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -18,15 +19,18 @@ import (
 )
 
 // manualPath is the history-processor's own manual, which is not ours to ship.
-const manualPath = "../../../shared/seeds/000_7b87bb3cd8dc11ba.txt"
+var manualPath = referencePath("history-processor.txt")
 
-type manual struct {
+// referencePath finds another system's document in the directory that TOCSIN_REFERENCES names.
+func referencePath(name string) string { return filepath.Join(os.Getenv("TOCSIN_REFERENCES"), name) }
+
+type vendorManual struct {
 	t    *testing.T
 	text string
 }
 
 // example returns the first paragraph after heading that starts with opening.
-func (m manual) example(heading, opening string) string {
+func (m vendorManual) example(heading, opening string) string {
 	m.t.Helper()
 	_, section, _ := strings.Cut(m.text, heading)
 	_, rest, ok := strings.Cut(section, "\n"+opening)
@@ -38,7 +42,7 @@ func (m manual) example(heading, opening string) string {
 }
 
 // entry turns an event into a stream entry's fields, and returns their JSON too.
-func (m manual) entry(event string) (fields []string, members map[string]json.RawMessage) {
+func (m vendorManual) entry(event string) (fields []string, members map[string]json.RawMessage) {
 	m.t.Helper()
 	var compact bytes.Buffer
 	if err := errors.Join(json.Compact(&compact, []byte(event)), json.Unmarshal(compact.Bytes(), &members)); err != nil {
@@ -57,13 +61,13 @@ func indent(text string, spaces int) string {
 func TestExamplesOfTheHistoryProcessorsManual(t *testing.T) {
 	text, err := os.ReadFile(manualPath)
 	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("the history-processor's manual is not beside the repository")
+		t.Skip("the history-processor's manual is not in $TOCSIN_REFERENCES")
 	} else if err != nil {
 		t.Fatal(err)
 	}
 	server, crm := redistest.Start(t), startReceiver(t)
 	_, port, _ := strings.Cut(server.Addr, ":")
-	m := manual{t, strings.NewReplacer(
+	m := vendorManual{t, strings.NewReplacer(
 		"http://request-printer:8080", crm.URL, "http://external-service.local", crm.URL, "<DESTINATION_URL>", crm.URL+"/device",
 		"PORT: 6379", "PORT: "+port,
 	).Replace(string(text))}
