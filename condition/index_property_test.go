@@ -99,7 +99,7 @@ func TestIndexAgreesWithEvaluatingEveryRule(t *testing.T) {
 	})
 }
 
-func agreeOn(t *rapid.T, index *condition.Index, rules []condition.Matcher, e *event.Event) {
+func agreeOn(t rapid.TB, index *condition.Index, rules []condition.Matcher, e *event.Event) {
 	got := index.Match(nil, e)
 	for rule, m := range rules {
 		matched, err := m.Match(e)

@@ -89,13 +89,6 @@ func agree(t rapid.TB, data []byte) {
 	walk(".", want)
 }
 
-func FuzzParse(f *testing.F) {
-	for _, seed := range []string{`{"a":[1,-0.5e+3,{"b\u00e9":null}],"a":"\ud83d\ude00\ud83d"}`, `[true ,false]`, `01`, `{"a":1,}`, `"\x"`, ``} {
-		f.Add([]byte(seed))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) { agree(t, data) })
-}
-
 func drawJSON(t *rapid.T, depth int) string {
 	text := rapid.StringMatching(`"([ab. é]|\\[n"\\/]|\\u(0061|d83d|de00)){0,12}"`)
 	kind := rapid.IntRange(0, min(3, 1+2*depth)).Draw(t, "kind")

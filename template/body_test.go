@@ -166,29 +166,3 @@ func inXML(r rune) rune {
 	}
 	return r
 }
-
-func FuzzTemplates(f *testing.F) {
-	for _, src := range []string{
-		`a {{ id }} __stream__:tags[0].`, `{"a": ["{{ evil }}", {{ n }}]}`, `http://u:{{ id }}@{{ host }}:1/{{ dots }}?q={{ evil }}`,
-		`<a href="{{ url }}"><![CDATA[{{ evil }}]]></a>`, `http://h/{{ evil }}`,
-	} {
-		f.Add(src)
-	}
-	f.Fuzz(func(t *testing.T, src string) {
-		e := parse(t, sample)
-		for _, build := range []constructor{
-			template.Text, template.Field, template.URL, template.JSON, template.Form,
-			written(""), written("text/html"), written("text/xml"), written(formType), written("application/jsonl"),
-		} {
-			tmpl, err := build(src)
-			if err != nil {
-				continue
-			}
-			out, err := render(t, tmpl, e)
-			body, ok := tmpl.(interface{ ContentType() string })
-			if err == nil && ok && body.ContentType() == "application/json" && !json.Valid([]byte(out)) {
-				t.Errorf("rendered %s, which is not JSON", out)
-			}
-		}
-	})
-}

@@ -20,7 +20,7 @@ type scenario struct {
 	in, out    []string
 }
 
-func readScenarios(t *testing.T) (all []scenario) {
+func readScenarios(t testing.TB) (all []scenario) {
 	paragraphs := strings.Split(string(must(os.ReadFile("testdata/scenarios.txt"))(t)), "\n\n")
 	for _, paragraph := range paragraphs[1:] {
 		lines := strings.Split(strings.TrimSpace(paragraph), "\n")

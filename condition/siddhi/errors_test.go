@@ -1,10 +1,13 @@
 package siddhi_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tocsin/tocsin/condition/siddhi"
 )
@@ -78,9 +81,38 @@ func FuzzNew(f *testing.F) {
 		f.Add(strings.Replace(marked, "^", "", 1))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		_, err := compile(streams + text)
-		if _, located := errors.AsType[*siddhi.Error](err); err != nil && !located {
+		program, err := compile(streams + text)
+		if err == nil {
+			exercise(t, program)
+		} else if _, located := errors.AsType[*siddhi.Error](err); !located {
 			t.Errorf("an error has no place: %v", err)
 		}
 	})
+}
+
+// exercise sends a few events, each when the next timer is due, with a restart after each round.
+func exercise(t *testing.T, program *siddhi.Program) {
+	now := time.Unix(0, 0)
+	run, err := program.Start(now)
+	if err != nil {
+		return
+	}
+	for _, data := range []string{`{"k":"x","n":1}`, `{"k":"y"}`, `{"k":"x","n":-2147483648}`, `{"k":"x","n":0}`} {
+		if next, ok := run.Next(); ok {
+			now = next
+		}
+		for _, stream := range program.Inputs() {
+			rows, _ := run.Send(now, stream, []byte(data))
+			if slices.ContainsFunc(rows, func(row siddhi.Row) bool { return !json.Valid(row.Data) }) {
+				t.Fatalf("got the rows %s", rows)
+			}
+		}
+		snapshot, err := run.Snapshot()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if run, err = program.Resume(now, snapshot); err != nil {
+			t.Fatal(err)
+		}
+	}
 }

@@ -30,7 +30,14 @@ func (m *Machine) Snapshot() ([]byte, error) {
 }
 
 // Restore makes the machine what a snapshot was.
-func (m *Machine) Restore(snapshot []byte) error {
+func (m *Machine) Restore(snapshot []byte) (err error) {
+	// Operators trust what has passed the checksum. State that does not fit them
+	// all the same must not take the host down at every start.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", flow.ErrCorrupt, cause)
+		}
+	}()
 	end := len(snapshot) - checksumBytes
 	if end < 0 || xxhash.Sum64(snapshot[:end]) != binary.LittleEndian.Uint64(snapshot[end:]) {
 		return flow.ErrCorrupt
@@ -83,7 +90,7 @@ func loadDefinition(d *flow.Decoder) Definition {
 	for range d.Len() {
 		s := Stream{Name: d.Text(), Time: d.Text()}
 		for range d.Len() {
-			s.Fields = append(s.Fields, Field{Name: d.Text(), Type: scalar.Type(d.Uint()), Path: d.Text()}) //nolint:gosec // it was one
+			s.Fields = append(s.Fields, Field{Name: d.Text(), Type: loadType(d), Path: d.Text()})
 		}
 		def.Streams = append(def.Streams, s)
 	}
@@ -91,6 +98,14 @@ func loadDefinition(d *flow.Decoder) Definition {
 		def.Statements = append(def.Statements, Statement{Name: d.Text(), Text: d.Text()})
 	}
 	return def
+}
+
+func loadType(d *flow.Decoder) scalar.Type {
+	if t := d.Uint(); t <= uint64(scalar.Dynamic) {
+		return scalar.Type(t)
+	}
+	d.Fail()
+	return scalar.Dynamic
 }
 
 // identity is the same for statements whose state means the same.
