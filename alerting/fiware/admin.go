@@ -78,6 +78,9 @@ func (s *Service) post(r *httpserve.Request, name tenantName) httpserve.Reply {
 	if err != nil {
 		return rejection(doc, err)
 	}
+	if !s.hasRoomFor(name) {
+		return failure(http.StatusInsufficientStorage, unappliedPhrase, "there are as many tenants as the limit of "+strconv.Itoa(maxTenants)+"; delete one first")
+	}
 	name = tenantName{strings.Clone(name.Service), strings.Clone(name.Path)} // they point into the request
 	next, err := s.prepare(name, withTenant(doc, name))
 	if err != nil {

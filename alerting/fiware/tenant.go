@@ -26,6 +26,9 @@ const (
 	standbyPatience = 2 * time.Second
 )
 
+// maxTenants bounds those that have a configuration, and so an engine.
+const maxTenants = 10_000
+
 // A tenant runs one configuration after another.
 type tenant struct {
 	name  tenantName
@@ -72,6 +75,18 @@ func (s *Service) findOrAdd(name tenantName) *tenant {
 		s.tenants[name] = &tenant{name: name, store: name.part(s.cfg.Store), log: s.logOf(name)}
 	}
 	return s.tenants[name]
+}
+
+func (s *Service) hasRoomFor(name tenantName) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	others := 0
+	for _, t := range s.tenants {
+		if t.name != name && t.running() != nil {
+			others++
+		}
+	}
+	return others < maxTenants
 }
 
 func (s *Service) logOf(name tenantName) *slog.Logger {
