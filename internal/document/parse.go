@@ -59,6 +59,9 @@ func Parse(origin string, data []byte) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if countEntries(text) > maxEntries {
+		return nil, Place{Origin: origin}.Errorf("has more lines, commas and brackets than the limit of %d; split it", maxEntries)
+	}
 	b := newBuilder(origin, text)
 	b.file = &file{text: text}
 	// JSON is nearly YAML, but for the way it escapes characters beyond U+FFFF.
