@@ -59,7 +59,7 @@ func (c *cell) value() (event.Value, error) {
 		return event.Value{}, errNotJSON
 	}
 	decoded := reflect.New(zero).Interface()
-	if err := gocql.Unmarshal(c.info, c.data, decoded); err != nil {
+	if err := c.unmarshal(decoded); err != nil {
 		return event.Value{}, errNotJSON
 	}
 	text, err := json.Marshal(decoded)
@@ -67,6 +67,16 @@ func (c *cell) value() (event.Value, error) {
 		return event.Value{}, errNotJSON
 	}
 	return event.OfJSON(string(text))
+}
+
+// unmarshal survives bytes that do not fit the type, on some of which the driver panics.
+func (c *cell) unmarshal(into any) (err error) {
+	defer func() {
+		if recover() != nil {
+			err = errNotJSON
+		}
+	}()
+	return gocql.Unmarshal(c.info, c.data, into)
 }
 
 // text returns c for a person to read, or its bytes if it is unreadable.
