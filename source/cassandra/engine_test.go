@@ -9,6 +9,7 @@ import (
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/store/memory"
+	"github.com/tocsin/tocsin/internal/reloadtest"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/sink/sinktest"
 	"github.com/tocsin/tocsin/source"
@@ -54,4 +55,16 @@ func TestTwoEnginesOnOneStoreDoNotBothSend(t *testing.T) {
 	if sent := len(out.Delivered()); sent != rows || a+b != rows || a*b != 0 {
 		t.Errorf("the engines read %d and %d, and sent %d; want one to read and send %d", a, b, sent, rows)
 	}
+}
+
+func TestReloadsThatPauseLoseAndRepeatNothing(t *testing.T) {
+	const rows = 400
+	inBothLayouts(t, func(t *testing.T, tb *table) {
+		for i := range rows {
+			tb.say(fmt.Sprint(i), fmt.Sprint(i))
+		}
+		src, err := cassandra.New(tb.cfg)
+		must(t, err)
+		reloadtest.Run(t, src, "plain:1.0.0", rows, tb.isEmpty)
+	})
 }

@@ -50,8 +50,8 @@ type Config struct {
 	Start string `yaml:"start,omitempty" validate:"omitempty,oneof=earliest latest"`
 	// RedeliverAfter is how soon a message that was not settled comes again. The default is a second.
 	RedeliverAfter time.Duration `yaml:"redeliver_after,omitempty" validate:"gte=0"`
-	// Prefetch is how many messages the client asks for ahead, from each partition, whatever
-	// their size. As many again wait for Read. The default is 1000; lower it for large messages.
+	// Prefetch is the most messages that the client asks for ahead, from each partition. The
+	// default is 1000. It asks for fewer once those that wait to be read pass 32 MiB.
 	Prefetch int `yaml:"prefetch,omitempty" validate:"gte=0,lte=100000"`
 }
 

@@ -14,10 +14,12 @@ import (
 // KeyHeader holds a message's key, beside the headers that its properties become.
 const KeyHeader = "Pulsar-Key"
 
+func isPersistent(topic string) bool { return !strings.HasPrefix(topic, "non-persistent:") }
+
 func convert(m pulsar.Message, handle uint64) source.Message {
 	out := source.Message{Data: m.Payload(), Handle: handle}
 	// A non-persistent topic gives all its messages one ID, and never redelivers.
-	if !strings.HasPrefix(m.Topic(), "non-persistent:") {
+	if isPersistent(m.Topic()) {
 		out.ID = m.ID().String()
 	}
 	key, properties := m.Key(), m.Properties()

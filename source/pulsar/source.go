@@ -26,6 +26,8 @@ const (
 	// drainLimit is how long a source that has stopped reading keeps its place in the
 	// subscription for the sake of outcomes that have yet to come.
 	drainLimit = 30 * time.Second
+	// resumeLimit is how long it then waits to be opened again, in a reload.
+	resumeLimit = 5 * time.Second
 )
 
 var errNotOpen = errors.New("the source is not open")
@@ -36,15 +38,19 @@ type Source struct {
 	endpoint *pulsarconn.Endpoint
 	shadow   bool
 
+	acking sync.Mutex // keeps a consumer from being resized under an Ack
+
 	mu      sync.Mutex
-	link    *pulsarconn.Link[pulsar.Consumer] // nil until Open
-	reading context.Context                   // that of the latest Open
+	link    *pulsarconn.Link[*subscription] // nil until Open
+	kind    pulsar.SubscriptionType         // that of link
+	reading context.Context                 // that of the latest Open
 	unwatch func() bool
 	leave   *time.Timer
-	// consumer is the one that the messages in flight came from, by their handles.
-	consumer pulsar.Consumer
-	flight   map[uint64]pulsar.MessageID
-	handles  uint64
+	refused bool // a message has come back unsettled since reading ended
+	window  int  // of the next consumer, if not the widest
+	// latest is the newest consumer, and current the one that was last read.
+	latest, current *subscription
+	flights         flights
 }
 
 // New checks cfg. It does not connect.
@@ -72,20 +78,29 @@ func (s *Source) Shadow() source.Source {
 	return &Source{cfg: cfg, endpoint: s.endpoint, shadow: true}
 }
 
-// Open subscribes afresh, so that the broker delivers again whatever was not settled.
-// Once ctx has ended and the last outcome is in, the source leaves the subscription:
-// a replica that stands by must not be handed a share of the messages.
+// Open subscribes afresh, so that the broker delivers again whatever was not settled,
+// unless a reload has left nothing unsettled. Once ctx has ended and the last outcome is
+// in, the source leaves the subscription: a replica that stands by must not be handed a
+// share of the messages.
 func (s *Source) Open(ctx context.Context, state source.State) error {
-	_ = s.Close()
 	options := s.options(state)
-	link := pulsarconn.NewLink(s.endpoint, state.Log, func(c pulsar.Client) (pulsar.Consumer, error) {
-		o := options
-		o.MessageChannel = make(chan pulsar.ConsumerMessage, s.cfg.Prefetch) // the default of 10 would make each Read short
-		return c.Subscribe(o)
-	})
 	s.mu.Lock()
-	s.link, s.reading = link, ctx
-	s.unwatch = context.AfterFunc(ctx, func() { s.stopReading(link) })
+	link := s.link
+	resumes := link != nil && source.Resuming(s.reading)
+	keeps := resumes && s.kind == options.Type && len(s.flights.byHandle) == 0 && !s.refused
+	s.stopWatching()
+	s.mu.Unlock()
+	if !keeps {
+		_ = s.Close()
+		link = pulsarconn.NewLink(s.endpoint, state.Log, func(c pulsar.Client) (*subscription, error) { return s.subscribe(c, options) })
+	}
+	s.mu.Lock()
+	if !resumes && s.reading != ctx { // the same context is another try
+		s.flights.reset()
+	}
+	s.link, s.kind, s.reading, s.refused = link, options.Type, ctx, false
+	s.stopWatching() // the last context may have been noticed only now
+	s.unwatch = context.AfterFunc(ctx, func() { s.stopReading(ctx) })
 	s.mu.Unlock()
 	_, err := link.Get(ctx)
 	if err != nil && options.Type == pulsar.Exclusive && strings.Contains(err.Error(), "ConsumerBusy") {
@@ -101,7 +116,6 @@ func (s *Source) options(state source.State) pulsar.ConsumerOptions {
 		Name:                        state.Instance,
 		Type:                        s.cfg.subscriptionType(state),
 		SubscriptionInitialPosition: pulsar.SubscriptionPositionEarliest,
-		ReceiverQueueSize:           s.cfg.Prefetch,
 		NackRedeliveryDelay:         s.cfg.RedeliverAfter,
 		AckWithResponse:             true,
 		BackOffPolicyFunc:           pulsarconn.Backoff,
@@ -115,19 +129,87 @@ func (s *Source) options(state source.State) pulsar.ConsumerOptions {
 	return o
 }
 
-func (s *Source) stopReading(link *pulsarconn.Link[pulsar.Consumer]) {
+func (s *Source) subscribe(c pulsar.Client, o pulsar.ConsumerOptions) (*subscription, error) {
+	partitions, err := c.TopicPartitions(o.Topic)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	sub := &subscription{ready: make(chan struct{}), window: cmp.Or(s.window, s.cfg.Prefetch), widest: s.cfg.Prefetch, queues: len(partitions) + 1}
+	s.mu.Unlock()
+	defer close(sub.ready)
+	if !s.shadow && isPersistent(o.Topic) { // otherwise the broker would not keep what is given back
+		sub.resize = s.resize
+	}
+	o.ReceiverQueueSize, o.Interceptors = sub.window, pulsar.ConsumerInterceptors{sub}
+	o.MessageChannel = make(chan pulsar.ConsumerMessage, sub.window) // the default of 10 would make each Read short
+	consumer, err := c.Subscribe(o)
+	if err == nil {
+		s.mu.Lock()
+		sub.Consumer, s.latest = consumer, sub
+		s.mu.Unlock()
+	}
+	return sub, err
+}
+
+// resize replaces sub by a consumer with another window. The messages in flight stay so.
+func (s *Source) resize(sub *subscription, window int) {
+	if <-sub.ready; sub.Consumer == nil {
+		return
+	}
+	s.mu.Lock()
+	link := s.link
+	if link == nil || s.latest != sub {
+		s.mu.Unlock()
+		return
+	}
+	s.window, sub.replaced = window, make(chan struct{})
+	s.mu.Unlock()
+	go sub.discard()
+
+	s.acking.Lock()
+	s.mu.Lock()
+	if s.current == sub {
+		s.current = nil
+		s.flights.expectAgain()
+	}
+	link.Drop()
+	reading := s.reading
+	s.mu.Unlock()
+	s.acking.Unlock()
+	close(sub.replaced)
+	if reading.Err() == nil {
+		_, _ = link.Get(reading) // to keep its place; Read reports a failure
+	}
+}
+
+func (s *Source) stopReading(reading context.Context) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.link == link {
-		s.leave = time.AfterFunc(drainLimit, link.Drop)
+	if s.link != nil && s.reading == reading {
+		s.leave = time.AfterFunc(drainLimit, s.link.Drop)
 		s.leaveIfDrained()
 	}
 }
 
 func (s *Source) leaveIfDrained() {
-	if s.link != nil && len(s.flight) == 0 && s.reading.Err() != nil {
+	switch {
+	case s.leave == nil || len(s.flights.byHandle) > 0:
+	case source.Resuming(s.reading):
+		s.leave.Reset(resumeLimit)
+	default:
 		s.link.Drop()
 	}
+}
+
+func (s *Source) stopWatching() {
+	if s.unwatch != nil {
+		s.unwatch()
+	}
+	if s.leave != nil {
+		s.leave.Stop()
+	}
+	s.unwatch, s.leave = nil, nil
 }
 
 // Read implements [source.Source]. If the client has given up on the subscription,
@@ -139,56 +221,103 @@ func (s *Source) Read(ctx context.Context, dst []source.Message) (int, error) {
 	if link == nil {
 		return 0, s.endpoint.Describe(errNotOpen)
 	}
-	if err := ctx.Err(); err != nil || len(dst) == 0 {
+	for ctx.Err() == nil && len(dst) > 0 {
+		if n, err := s.read(ctx, link, dst); n > 0 || err != nil {
+			return n, s.endpoint.Describe(err)
+		}
+	}
+	return 0, ctx.Err()
+}
+
+// read returns nothing if all that came was handed out before, or the consumer was resized.
+func (s *Source) read(ctx context.Context, link *pulsarconn.Link[*subscription], dst []source.Message) (int, error) {
+	sub, err := link.Get(ctx)
+	if err != nil {
 		return 0, err
 	}
-	consumer, err := link.Get(ctx)
-	if err != nil {
-		return 0, s.endpoint.Describe(err)
+	m, err := sub.Receive(ctx)
+	s.mu.Lock()
+	if replaced := sub.replaced; replaced != nil {
+		s.mu.Unlock()
+		select {
+		case <-replaced:
+		case <-ctx.Done():
+		}
+		return 0, nil
 	}
-	m, err := consumer.Receive(ctx)
 	if err != nil {
+		s.mu.Unlock()
 		if ctx.Err() == nil {
 			link.Drop()
 		}
-		return 0, s.endpoint.Describe(err)
+		return 0, err
 	}
+	n, repeats := s.take(sub, m, dst)
+	s.mu.Unlock()
+	if len(repeats) > 0 {
+		err = s.confirm(ctx, sub, repeats, nil)
+	}
+	return n, err
+}
 
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.consumer != consumer {
-		s.consumer, s.flight = consumer, map[uint64]pulsar.MessageID{}
+// take puts m and those that wait behind it in dst, but for the repeats of settled messages.
+func (s *Source) take(sub *subscription, m pulsar.Message, dst []source.Message) (n int, repeats []pulsar.MessageID) {
+	if s.current != sub {
+		s.forgetCurrent()
+		s.current = sub
 	}
-	for n := 1; ; n++ {
-		s.handles++
-		s.flight[s.handles], dst[n-1] = m.ID(), convert(m, s.handles)
-		if n == len(dst) || len(consumer.Chan()) == 0 {
-			return n, nil
+	var taken load
+	for {
+		taken.add(1, len(m.Payload()))
+		if handle, settled := s.flights.arrive(m.ID()); handle != 0 {
+			dst[n] = convert(m, handle)
+			n++
+		} else if settled {
+			repeats = append(repeats, m.ID())
 		}
-		m = (<-consumer.Chan()).Message
+		if taken.count == len(dst) || len(sub.Chan()) == 0 {
+			sub.release(taken)
+			return n, repeats
+		}
+		m = (<-sub.Chan()).Message
+	}
+}
+
+// forgetCurrent is for a consumer that is lost or closed: what it left unsettled is due again.
+func (s *Source) forgetCurrent() {
+	if s.current != nil {
+		s.current = nil
+		s.flights.abandon()
+		if isPersistent(s.cfg.Topic) {
+			s.flights.expectAgain()
+		}
 	}
 }
 
 // Ack returns once the broker has confirmed the settled messages. Outcomes of messages
-// from an earlier consumer are dropped, as the broker has taken those messages back.
+// from a consumer that was lost are dropped, as the broker has taken those messages back.
 func (s *Source) Ack(ctx context.Context, done []source.Result) error {
-	settled, unsettled := make([]pulsar.MessageID, 0, len(done)), []pulsar.MessageID(nil)
+	s.acking.Lock()
+	defer s.acking.Unlock()
 	s.mu.Lock()
-	consumer := s.consumer
-	for _, r := range done {
-		switch id, ok := s.flight[r.Handle]; {
-		case !ok:
-		case r.Err == nil:
-			settled = append(settled, id)
-		default:
-			unsettled = append(unsettled, id)
+	sub := s.current
+	settled, unsettled := s.flights.sort(done)
+	s.mu.Unlock()
+	if sub != nil && len(settled)+len(unsettled) > 0 {
+		if err := s.confirm(ctx, sub, settled, unsettled); err != nil {
+			return s.endpoint.Describe(err)
 		}
 	}
-	s.mu.Unlock()
-	if len(settled)+len(unsettled) == 0 {
-		return nil
-	}
 
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.flights.land(done)
+	s.refused = s.refused || len(unsettled) > 0 && s.reading.Err() != nil
+	s.leaveIfDrained()
+	return nil
+}
+
+func (s *Source) confirm(ctx context.Context, consumer pulsar.Consumer, settled, unsettled []pulsar.MessageID) error {
 	// The client's calls take no context, and wait for as long as it is reconnecting.
 	ctx, cancel := context.WithTimeout(ctx, s.endpoint.Timeout)
 	defer cancel()
@@ -197,19 +326,12 @@ func (s *Source) Ack(ctx context.Context, done []source.Result) error {
 	select {
 	case err := <-confirmed:
 		if err != nil && !strings.Contains(err.Error(), "consumer state is closed") {
-			return s.endpoint.Describe(err)
+			return err
 		}
+		return nil
 	case <-ctx.Done():
-		return s.endpoint.Describe(fmt.Errorf("acknowledging: %w", ctx.Err()))
+		return fmt.Errorf("acknowledging: %w", ctx.Err())
 	}
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, r := range done {
-		delete(s.flight, r.Handle)
-	}
-	s.leaveIfDrained()
-	return nil
 }
 
 func report(consumer pulsar.Consumer, settled, unsettled []pulsar.MessageID) error {
@@ -234,13 +356,10 @@ func report(consumer pulsar.Consumer, settled, unsettled []pulsar.MessageID) err
 func (s *Source) Close() error {
 	s.mu.Lock()
 	link := s.link
-	if link != nil {
-		s.unwatch()
-	}
-	if s.leave != nil {
-		s.leave.Stop()
-	}
-	s.link, s.consumer, s.flight = nil, nil, nil
+	s.stopWatching()
+	s.flights.abandon()
+	s.forgetCurrent()
+	s.link, s.latest = nil, nil
 	s.mu.Unlock()
 	if link != nil {
 		link.Close()
