@@ -107,6 +107,8 @@ GRANT ALL ON *.* TO %[2]s@'%%' WITH GRANT OPTION;
 	return nil
 }
 
+const mariaDBInstaller = "mariadb-install-db"
+
 func find(t testing.TB, flavor Flavor) string {
 	t.Helper()
 	names := []string{"mariadbd", "/usr/sbin/mariadbd"}
@@ -114,6 +116,9 @@ func find(t testing.TB, flavor Flavor) string {
 		// A mysqld on the PATH is often MariaDB under that name.
 		cache, _ := os.UserCacheDir()
 		names = []string{cmp.Or(os.Getenv("TOCSIN_MYSQLD"), filepath.Join(cache, "tocsin-ci/mysql/bin/mysqld"))}
+	}
+	if _, err := exec.LookPath(mariaDBInstaller); flavor == MariaDB && err != nil {
+		names = []string{mariaDBInstaller} // without which the server has no data directory
 	}
 	for _, name := range names {
 		if program, err := exec.LookPath(name); err == nil {
@@ -207,6 +212,8 @@ func (s *Server) commandLine() []string {
 		args = append(args, "--mysqlx=OFF")
 		if s.gtid {
 			args = append(args, "--gtid-mode=ON", "--enforce-gtid-consistency=ON")
+		} else { // recent releases have them on by default
+			args = append(args, "--gtid-mode=OFF", "--enforce-gtid-consistency=OFF")
 		}
 	}
 	return append(args, s.args...)

@@ -74,7 +74,7 @@ func (f *follower) run(ctx context.Context, out *outbox) error {
 			"Keeping logs for longer (binlog_expire_logs_seconds) prevents this", at.Log, err))
 	}
 	f.log.Error("skipping changes that the server no longer has", "from", at.Log.String(), "to", v.end.String(), "error", err)
-	at.Log = v.end
+	at.Log, at.Prepared = v.end, nil
 	out.mark(at)
 	return f.follow(ctx, v, out)
 }

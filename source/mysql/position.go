@@ -17,6 +17,8 @@ type position struct {
 	Log logPlace `json:"log,omitzero"`
 	// Unread names the tables whose snapshot is still due.
 	Unread []string `json:"unread,omitempty"`
+	// Prepared has the changes of the XA transactions before Log that are undecided there, by XID.
+	Prepared map[string][]preparedChange `json:"prepared,omitempty"`
 	// Poll has a place for each table that has been polled.
 	Poll map[string]pollPlace `json:"poll,omitempty"`
 }

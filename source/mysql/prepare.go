@@ -14,7 +14,7 @@ func (s *Source) prepare(ctx context.Context, log *slog.Logger, saved position) 
 		return polls.run, from, err
 	}
 	tail, first := &follower{source: s, log: log}, snapshot{source: s, log: log}
-	from, err := tail.prepare(ctx, position{Log: saved.Log, Unread: saved.Unread})
+	from, err := tail.prepare(ctx, position{Log: saved.Log, Unread: saved.Unread, Prepared: saved.Prepared})
 	if err == nil && s.cfg.Snapshot && saved.Log == (logPlace{}) {
 		from, err = first.plan(ctx, from)
 	}

@@ -107,7 +107,7 @@ func (r *logReader) handOut(header *replication.EventHeader, e *replication.Rows
 		case kind == opUpdate:
 			err = r.update(t, first, images[0], images[1])
 		default:
-			err = r.send(r.message(t, kind, first, images[0], nil))
+			err = r.hold(r.message(t, kind, first, images[0], nil))
 		}
 		if err != nil {
 			return err
@@ -132,7 +132,7 @@ func (r *logReader) update(t *loggedTable, image int, before, after []any) error
 	if r.source.cfg.Deletes {
 		t.oldKey, t.key = t.columns.AppendKey(t.oldKey[:0], before), t.columns.AppendKey(t.key[:0], after)
 		if !bytes.Equal(t.oldKey, t.key) {
-			if err := r.send(r.message(t, opDelete, image, before, nil)); err != nil {
+			if err := r.hold(r.message(t, opDelete, image, before, nil)); err != nil {
 				return err
 			}
 		}
@@ -141,7 +141,7 @@ func (r *logReader) update(t *loggedTable, image int, before, after []any) error
 	if r.source.cfg.Before {
 		t.before = t.columns.AppendRow(t.before, before)
 	}
-	return r.send(r.message(t, opUpdate, image+1, after, t.before))
+	return r.hold(r.message(t, opUpdate, image+1, after, t.before))
 }
 
 func (r *logReader) message(t *loggedTable, kind op, image int, row []any, before []byte) source.Message {
@@ -153,7 +153,7 @@ func (r *logReader) message(t *loggedTable, kind op, image int, row []any, befor
 func (r *logReader) unreadable(t *loggedTable, kind op, image int, cause error) error {
 	m := t.writer.message(change{id: r.id(t, image), op: kind, at: r.current.at, row: []byte("null")})
 	m.Err = fmt.Errorf("mysql: table %s: %w", t.name, cause)
-	return r.send(m)
+	return r.hold(m)
 }
 
 func (r *logReader) id(t *loggedTable, image int) string {

@@ -28,6 +28,8 @@ type logReader struct {
 	gtids        proto.GTIDSet // nil when reading by file and offset
 	transactions int
 	current      transaction
+	held         []source.Message // the current transaction's
+	heldBytes    int
 }
 
 // A transaction is the events from a GTID event on. A server without GTIDs writes one too.
@@ -35,8 +37,11 @@ type transaction struct {
 	id string
 	at time.Time
 	// begun says that it ends at a commit, rather than with its first statement.
-	begun    bool
-	messages int
+	begun bool
+	// messages counts those that were handed out, and savepoints those before each.
+	messages   int
+	savepoints map[string]int
+	xid        string
 }
 
 func newLogReader(ctx context.Context, f *follower, v *survey, out *outbox) (*logReader, error) {
@@ -99,12 +104,15 @@ func (r *logReader) handle(raw []byte, end uint32) error {
 	case *replication.RowsEvent:
 		return r.handOut(e.Header, parsed)
 	case *replication.QueryEvent:
-		r.statement(parsed.Query, end)
+		return r.statement(parsed.Query, end)
 	case *replication.XIDEvent:
-		r.commit(end)
+		return r.commit(end)
 	default:
 		if e.Header.EventType == replication.XA_PREPARE_LOG_EVENT {
-			r.commit(end)
+			if onePhase := bytes.HasPrefix(r.events.body(raw), []byte{1}); !onePhase {
+				r.prepareXA()
+			}
+			return r.commit(end)
 		}
 	}
 	return nil
@@ -142,14 +150,35 @@ func (r *logReader) begin(id string, at time.Time) {
 // rowless matches the statements that change rows, which the log then does not have.
 var rowless = regexp.MustCompile(`(?is)^\s*(?:/\*.*?\*/\s*)*(INSERT|UPDATE|DELETE|REPLACE|TRUNCATE)\b`)
 
-func (r *logReader) statement(text []byte, end uint32) {
+func (r *logReader) statement(text []byte, end uint32) error {
 	starts := func(words string) bool { return bytes.HasPrefix(text, []byte(words)) }
+	after := func(words string) string { return string(text[len(words):]) }
 	switch {
 	case string(text) == "BEGIN", starts("XA START"):
 		r.current.begun = true
-		return
-	case string(text) == "COMMIT", string(text) == "ROLLBACK", starts("XA COMMIT"), starts("XA ROLLBACK"):
-		r.current.begun = false
+		return nil
+	case starts("SAVEPOINT "):
+		r.setSavepoint(after("SAVEPOINT "))
+		return nil
+	case starts("ROLLBACK TO "):
+		if keep, ok := r.current.savepoints[savepointName(after("ROLLBACK TO "))]; ok {
+			r.rollBack(keep)
+		}
+		return nil
+	case starts("XA END "):
+		r.current.xid = after("XA END ")
+		return nil
+	case starts("XA COMMIT "):
+		r.resumeXA(after("XA COMMIT "))
+		return r.commit(end)
+	case starts("XA ROLLBACK "):
+		r.resumeXA(after("XA ROLLBACK "))
+		fallthrough
+	case string(text) == "ROLLBACK":
+		r.rollBack(0)
+		fallthrough
+	case string(text) == "COMMIT":
+		return r.commit(end)
 	}
 	for _, t := range r.tables {
 		if !bytes.Contains(text, []byte(t.name.table)) {
@@ -161,12 +190,16 @@ func (r *logReader) statement(text []byte, end uint32) {
 				"statement", string(verb[1]), "table", t.name.String(), "transaction", r.current.id)
 		}
 	}
-	if !r.current.begun {
-		r.commit(end)
+	if r.current.begun {
+		return nil
 	}
+	return r.commit(end)
 }
 
-func (r *logReader) commit(end uint32) {
+func (r *logReader) commit(end uint32) error {
+	if err := r.release(); err != nil {
+		return err
+	}
 	switch {
 	case r.gtids != nil:
 		r.at.Log.GTIDs = r.gtids.String()
@@ -174,4 +207,5 @@ func (r *logReader) commit(end uint32) {
 		r.at.Log.Offset = end
 	}
 	r.out.mark(r.at)
+	return nil
 }
