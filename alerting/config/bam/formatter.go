@@ -32,7 +32,11 @@ func (t *tenant) addFormatter(n *document.Node) {
 	adaptor := strings.ToLower(t.need(to, "eventAdaptorType"))
 	switch adaptor {
 	case "email":
-		recipients, subject = t.argument(to, "email.address", names), t.argument(to, "email.subject", names)
+		recipients = t.argument(to, "email.address", names)
+		if written := t.argument(to, "email.subject", names); written != nil {
+			// Or one null value would take the whole subject with it.
+			subject = literal(written.Place, "subject", asTemplate(written.Text, " ?? ''"))
+		}
 		t.addSink(t.Email, t.variables("email", "SMTP_", "host", "from"))
 	case "sms":
 		recipients = t.argument(to, "sms.no", names)
@@ -42,12 +46,10 @@ func (t *tenant) addFormatter(n *document.Node) {
 	}
 	body := document.NewMap(n.Place, "template", document.NewMap(n.Place, "formatter", fields, t.text(n.Get("mapping"))))
 	send := document.NewList(to.Place, "send")
-	// The list is split here, so that a comma in an event adds no recipient.
-	all := strings.FieldsFunc(strings.Join(strings.Fields(recipients.Value()), ""), func(c rune) bool { return c == ',' })
-	for _, recipient := range slices.Compact(slices.Sorted(slices.Values(all))) {
+	for _, recipient := range splitRecipients(recipients.Value()) {
 		send.Children = append(send.Children, document.NewMap(to.Place, "",
-			document.NewText(to.Place, "name", recipient), document.NewText(to.Place, "to", adaptor),
-			document.NewMap(to.Place, "args", document.NewText(recipients.Place, "to", recipient), subject.As("subject")), body,
+			literal(to.Place, "name", recipient), document.NewText(to.Place, "to", adaptor),
+			document.NewMap(to.Place, "args", literal(recipients.Place, "to", asTemplate(recipient, "")), subject), body,
 		))
 	}
 	t.rules = append(t.rules, document.NewMap(n.Place, "", literal(n.Place, "name", t.prefix+name), literal(from.Place, "from", reads), send))
@@ -62,7 +64,7 @@ func (t *tenant) argument(to *document.Node, name string, fields []string) *docu
 	}
 	_, err := formatter.New(formatter.Config{Fields: fields, Text: value.Text})
 	t.report(value.Locate(err))
-	return literal(value.Place, name, value.Text)
+	return value
 }
 
 // text returns nil for the default layout.
