@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tocsin/tocsin/alerting/internal/journal"
+	"github.com/tocsin/tocsin/alerting/internal/noise"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/source"
 )
@@ -40,7 +41,8 @@ func decodeOutput(r store.Record) source.Message {
 	m := source.Message{ID: r.ID.String(), Data: r.Data}
 	length, n := binary.Uvarint(r.Data[1:])
 	if rest := r.Data[1+max(n, 0):]; r.Data[0] == outputVersion && n > 0 && length <= uint64(len(rest)) {
-		m.Stream, m.Data = string(rest[:length]), rest[length:]
+		m.Stream = string(rest[:length])
+		m.Data, m.Headers, m.Err = noise.CutHeaders(rest[length:])
 	} else {
 		m.Err = errors.New("a derived event is damaged, or of a later version")
 	}

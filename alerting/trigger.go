@@ -72,7 +72,7 @@ func (r *router) hold(dst []verdict, rule *rule, origin *store.Delivery, expires
 	if err != nil {
 		return r.undecided(dst, rule, origin, fmt.Errorf("key: %w", err))
 	}
-	in := noise.Input{Kind: noise.Trigger, Key: key, Event: origin.Data}
+	in := noise.Input{Kind: noise.Trigger, Key: key, Event: origin.Data, Headers: origin.Headers}
 	if key == "" && rule.key != nil {
 		dst, in.Kind = append(dst, verdict{rule: rule, remark: unkeyed}), noise.Alone
 	}

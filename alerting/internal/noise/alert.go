@@ -35,17 +35,19 @@ func canNest(data []byte) bool {
 }
 
 // Specimen returns an event as it might be notified, to try templates on.
-func Specimen(data []byte, key string) []byte { return alert{key: key, count: 1}.attachTo(data) }
+func Specimen(data []byte, key string) []byte { return alert{key: key, count: 1}.attachTo(data, nil) }
 
 // attachTo returns the event with a last member "@alert", which hides any of the
-// event's own. An event that is not an object goes under "value".
-func (a alert) attachTo(data []byte) []byte {
+// event's own. An event that is not an object goes under "value". See also [CutHeaders].
+func (a alert) attachTo(data []byte, headers event.Fields) []byte {
 	const space = " \t\r\n"
-	b := make([]byte, 0, len(data)+len(a.resolvedBy)+totalLength(a.samples)+256)
+	b := appendHeaders(make([]byte, 0, len(data)+len(a.resolvedBy)+totalLength(a.samples)+256), headers)
 	if members, ok := bytes.CutPrefix(bytes.Trim(data, space), []byte("{")); !ok {
 		b = append(append(append(b, `{"value":`...), data...), ',')
-	} else if b = append(append(b, '{'), bytes.Trim(members[:len(members)-1], space)...); len(b) > 1 {
-		b = append(b, ',')
+	} else if members = bytes.Trim(members[:len(members)-1], space); len(members) > 0 {
+		b = append(append(append(b, '{'), members...), ',')
+	} else {
+		b = append(b, '{')
 	}
 	status := "firing"
 	if a.resolvedBy != nil {

@@ -8,12 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/tocsin/tocsin/event"
 )
 
 // The first bytes of an input and of a snapshot.
 const (
-	inputVersion    = 1
-	snapshotVersion = 2
+	inputVersion     = 1
+	inputWithHeaders = 2
+	snapshotVersion  = 2
 )
 
 // A Kind says what an [Input] asks for.
@@ -34,6 +37,7 @@ type Input struct {
 	// Twin is the hash of the dedupe key, or 0. Route is that of the addresses.
 	Twin, Route uint64
 	Event       []byte
+	Headers     event.Fields
 }
 
 const inputHeader = 2 + 8 + 8 + 4
@@ -43,21 +47,29 @@ func (in Input) Encode() []byte {
 	b := append(make([]byte, 0, inputHeader+len(in.Key)+len(in.Event)), inputVersion, byte(in.Kind))
 	b = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(b, in.Twin), in.Route)
 	b = binary.BigEndian.AppendUint32(b, uint32(len(in.Key))) //nolint:gosec // rendered from one event
-	return append(append(b, in.Key...), in.Event...)
+	if len(in.Headers) > 0 {
+		b[0] = inputWithHeaders
+	}
+	return append(appendHeaders(append(b, in.Key...), in.Headers), in.Event...)
 }
 
 func decodeInput(b []byte) (Input, error) {
-	if len(b) < inputHeader || b[0] != inputVersion {
+	if len(b) < inputHeader || b[0] != inputVersion && b[0] != inputWithHeaders {
 		return Input{}, errors.New("a rule's input is damaged, or of a later version")
 	}
 	rest, keyLength := b[inputHeader:], int64(binary.BigEndian.Uint32(b[18:]))
 	if keyLength > int64(len(rest)) {
 		return Input{}, errors.New("a rule's input is cut short")
 	}
-	return Input{
+	in := Input{
 		Kind: Kind(b[1]), Twin: binary.BigEndian.Uint64(b[2:]), Route: binary.BigEndian.Uint64(b[10:]),
 		Key: string(rest[:keyLength]), Event: rest[keyLength:],
-	}, nil
+	}
+	var err error
+	if b[0] == inputWithHeaders {
+		in.Event, in.Headers, err = CutHeaders(in.Event)
+	}
+	return in, err
 }
 
 // A page is part of a snapshot: the first has the settings, and the others the entries.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/queue"
 )
 
@@ -43,8 +44,17 @@ type entry struct {
 
 // notified is an event, and a hash of the addresses that it renders.
 type notified struct {
-	Route uint64
-	Event []byte
+	Route   uint64
+	Event   []byte
+	Headers event.Fields
+}
+
+func (n *notified) size() int {
+	size := len(n.Event)
+	for _, h := range n.Headers {
+		size += 32 + len(h.Name) + len(h.Value)
+	}
+	return size
 }
 
 type seen struct {
@@ -61,7 +71,7 @@ func (m *Machine) trigger(e *entry, in Input, now time.Time, emit condition.Emit
 	if e.Count++; e.Count == 1 {
 		e.First = now
 	}
-	e.Last, e.Latest = now, &notified{in.Route, bytes.Clone(in.Event)}
+	e.Last, e.Latest = now, &notified{in.Route, bytes.Clone(in.Event), in.Headers}
 	switch {
 	case r.DigestFor > 0:
 		m.Note(Digested)
@@ -88,7 +98,7 @@ func (m *Machine) release(e *entry, now time.Time, emit condition.Emit) {
 
 func (m *Machine) notify(e *entry, heldBack int, now time.Time, emit condition.Emit) {
 	r := m.settings.Rules[e.ID.Rule]
-	emit(e.ID.Rule, alert{key: e.ID.Key, count: e.Count, heldBack: heldBack, first: e.First, last: e.Last, samples: e.Samples}.attachTo(e.Latest.Event))
+	emit(e.ID.Rule, alert{key: e.ID.Key, count: e.Count, heldBack: heldBack, first: e.First, last: e.Last, samples: e.Samples}.attachTo(e.Latest.Event, e.Latest.Headers))
 	switch {
 	case r.ThrottlePer == 0:
 		e.Until = time.Time{}
@@ -113,7 +123,7 @@ func (m *Machine) resolve(e *entry, by []byte, now time.Time, emit condition.Emi
 		by = []byte("null")
 	}
 	for _, n := range e.Open {
-		emit(e.ID.Rule, alert{key: e.ID.Key, count: 1, heldBack: e.Count, first: now, last: now, resolvedBy: by}.attachTo(n.Event))
+		emit(e.ID.Rule, alert{key: e.ID.Key, count: 1, heldBack: e.Count, first: now, last: now, resolvedBy: by}.attachTo(n.Event, n.Headers))
 	}
 	// What the throttle holds is stale now, and sending it would reopen the trouble.
 	e.Count, e.Latest, e.Open, e.OpenUntil, e.Seen, e.isSeen = 0, nil, nil, time.Time{}, nil, nil
@@ -157,10 +167,10 @@ func (e *entry) nextDue() time.Time {
 func (e *entry) measure() int64 {
 	size := 400 + len(e.ID.Key) + totalLength(e.Samples) + 64*len(e.Seen)
 	if e.Latest != nil {
-		size += len(e.Latest.Event)
+		size += e.Latest.size()
 	}
 	for _, n := range e.Open {
-		size += 32 + len(n.Event)
+		size += 32 + n.size()
 	}
 	return int64(size)
 }

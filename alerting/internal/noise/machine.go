@@ -94,7 +94,7 @@ func (m *Machine) Apply(now time.Time, rule string, data []byte, emit condition.
 		}
 		return nil
 	case in.Kind == Alone:
-		emit(rule, alert{count: 1, first: now, last: now}.attachTo(in.Event))
+		emit(rule, alert{count: 1, first: now, last: now}.attachTo(in.Event, in.Headers))
 		return nil
 	case in.Kind == Trigger:
 		if e == nil {
