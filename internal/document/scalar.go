@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tocsin/tocsin/internal/timetext"
 )
 
 var (
@@ -53,12 +55,11 @@ func setScalar(v reflect.Value, n *Node) error {
 }
 
 // setTime wants a zone, so that a file means the same on every machine.
-func setTime(dst *time.Time, n *Node) (err error) {
+func setTime(dst *time.Time, n *Node) error {
 	text := strings.Replace(strings.ToUpper(strings.TrimSpace(n.Text)), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z0700"} {
-		if *dst, err = time.Parse(layout, text); err == nil {
-			return nil
-		}
+	if at, ok := timetext.Instant(text); ok {
+		*dst = at
+		return nil
 	}
 	return errors.New("must be a date and time with its zone, such as 2027-03-01T22:00:00Z or 2027-03-01 23:00+01:00")
 }
@@ -90,21 +91,10 @@ func setWhole(v reflect.Value, text string) error {
 	return nil
 }
 
-// parseDuration is [time.ParseDuration] with whole days in front.
 func parseDuration(text string) (time.Duration, error) {
-	var days time.Duration
-	if count, rest, ok := strings.Cut(text, "d"); ok {
-		n, err := strconv.ParseUint(count, 10, 16)
-		if err != nil {
-			return 0, errNotDuration
-		}
-		if days, text = time.Duration(n)*24*time.Hour, rest; text == "" {
-			return days, nil
-		}
-	}
-	d, err := time.ParseDuration(text)
-	if err != nil || days > 0 && (d < 0 || d > math.MaxInt64-days) {
+	d, ok := timetext.Duration(text)
+	if !ok {
 		return 0, errNotDuration
 	}
-	return days + d, nil
+	return d, nil
 }

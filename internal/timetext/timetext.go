@@ -11,7 +11,9 @@ import (
 // Instant reads ISO 8601 with a zone. Beyond RFC 3339, it takes a zone written
 // +0100 or +01, as Java often writes it, and a time with no seconds.
 func Instant(text string) (time.Time, bool) {
-	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04Z07:00"} {
+	for _, layout := range [...]string{
+		time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04Z07:00", "2006-01-02T15:04Z0700",
+	} {
 		if at, err := time.Parse(layout, text); err == nil {
 			return at, true
 		}

@@ -20,7 +20,7 @@ func TestDuration(t *testing.T) {
 
 func TestInstant(t *testing.T) {
 	want := time.Date(2030, time.March, 1, 11, 0, 0, 0, time.UTC)
-	for _, text := range []string{"2030-03-01T11:00:00Z", "2030-03-01T12:00:00.000+0100", "2030-03-01T12:00:00+01", "2030-03-01T12:00+01:00"} {
+	for _, text := range []string{"2030-03-01T11:00:00Z", "2030-03-01T12:00:00.000+0100", "2030-03-01T12:00:00+01", "2030-03-01T12:00+01:00", "2030-03-01T12:00+0100"} {
 		if got, ok := Instant(text); !ok || !got.Equal(want) {
 			t.Errorf("%s is %v, %t", text, got, ok)
 		}
