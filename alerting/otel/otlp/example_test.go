@@ -2,6 +2,7 @@ package otlp_test
 
 import (
 	"context"
+	"fmt"
 	"log"
 	"log/slog"
 
@@ -17,10 +18,11 @@ func ExampleFromEnvironment() {
 		log.Fatal(err)
 	}
 	cfg.Tracer = tracer // nil, and so free, unless an endpoint is set
+	fmt.Println("tracing:", cfg.Tracer != nil)
 
 	// Run the engine, and then:
 	if err := shutdown(ctx); err != nil {
 		log.Print(err)
 	}
-	// Output:
+	// Output: tracing: false
 }
