@@ -310,6 +310,30 @@ rules[1].name: another rule is named "a"
 rules[3].send[0]: cannot be told from an earlier action, as stored deliveries need; give it or its rule a name`)
 }
 
+type httpLike struct{ sinktest.Recorder }
+
+func (*httpLike) Traits() sink.Traits { return sink.Traits{HTTP: true} }
+
+func TestNewChecksTheMethodAndHeadersOfHTTP(t *testing.T) {
+	value := template.Must(template.Field("x"))
+	headers := map[string]template.Templater{"A B": value, "X-Id": value, "x-id": value}
+	_, err := alerting.New(alerting.Config{
+		Store:   memory.New(),
+		Sources: map[string]source.Source{"in": source.NewPush()},
+		Sinks:   sinks{"web": new(httpLike), "other": new(sinktest.Recorder)},
+		Rules: []alerting.Rule{{From: "in", Send: []alerting.Action{
+			{To: "web", Method: "POST.", Headers: headers},
+			{To: "web", Method: "connect"},
+			{To: "web", Method: " put "},
+			{To: "other", Method: "a b", Headers: headers},
+		}}},
+	})
+	want(t, "error", fmt.Sprint(err), `rules[0].send[0].method: must be one word, such as POST
+rules[0].send[0].headers.A B: is not a valid header name
+rules[0].send[0].headers.x-id: is given twice, in different letter case
+rules[0].send[1].method: must be an HTTP method such as POST, PUT or GET`)
+}
+
 func TestTrySendsNothing(t *testing.T) {
 	var out sinktest.Recorder
 	b := &bench{T: t}

@@ -12,6 +12,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/alerting/store/memory"
 	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/expiry"
 	"github.com/tocsin/tocsin/sink/sinktest"
 	"github.com/tocsin/tocsin/source"
@@ -302,4 +303,50 @@ func TestADeepEventDoesNotSpoilItsDigest(t *testing.T) {
 		pass(time.Minute)
 		wantAll(b, "delivered", out.Bodies(), `2 from a: [{"host":"a"}]`)
 	})
+}
+
+func TestWhatARuleHoldsKeepsItsHeaders(t *testing.T) {
+	tenant := template.Func(func(dst []byte, e *event.Event) ([]byte, error) {
+		value, _ := e.Headers.Get("Tenant")
+		return append(dst, value...), nil
+	})
+	message := func(name, data string) source.Message {
+		return source.Message{ID: name, Data: []byte(data), Headers: event.Fields{{Name: "Tenant", Value: name}}}
+	}
+	for _, c := range []struct {
+		rule alerting.Rule
+		want []string
+	}{
+		{throttled(1), []string{"one", "keyless", "two"}},
+		{digested(), []string{"keyless", "two"}},
+		{resolving(to("out")), []string{"one", "two", "keyless", "two"}},
+	} {
+		inBubble(t, func(b *bench) {
+			var out sinktest.Recorder
+			rule := with(c.rule, func(a *alerting.Action) { a.Body = tenant })
+			messages := []source.Message{message("one", down), message("two", down), message("keyless", `{"down":true}`)}
+			if rule.Resolve != nil {
+				messages = append(messages, message("end", up))
+			}
+			e := b.start(sinks{"out": &out}, rule)
+			rehearsal := e.Rehearse()
+			var trials []alerting.Trial
+			for _, m := range messages {
+				trials = append(trials, rehearsal.Try(m)...)
+				b.add(m)
+				pass(moment)
+				want(b, "stop", e.stop(), nil)
+				e = b.start(sinks{"out": &out}, rule)
+			}
+			pass(time.Hour)
+			wantAll(b, "sent", out.Bodies(), c.want...)
+			var tried []string
+			for _, trial := range append(trials, rehearsal.End()...) {
+				if trial.Withheld == "" {
+					tried = append(tried, string(trial.Notification.Body))
+				}
+			}
+			wantAll(b, "rehearsed", tried, c.want...)
+		})
+	}
 }

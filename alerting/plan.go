@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/expiry"
 	"github.com/tocsin/tocsin/internal/backoff"
 	"github.com/tocsin/tocsin/internal/check"
@@ -49,6 +50,9 @@ type action struct {
 	url, orderBy       template.Templater
 	args, headers      []field
 	body, resolvedBody body
+	// These tell its credentials, and are set only if events choose the host.
+	secretVariable bool
+	secretFields   event.Fields
 
 	attempts  int
 	giveUpIn  time.Duration
@@ -88,6 +92,7 @@ type outlet struct {
 	orderer  sink.Orderer  // the same, if it is one
 	splitter sink.Splitter // likewise
 	listArg  string
+	isHTTP   bool
 	limits   Limits
 	anyHost  bool
 	host     string // as in a DestinationStatus
@@ -106,6 +111,11 @@ func newPlan(cfg Config, before *plan) (*plan, error) {
 	}
 	for _, r := range p.rules {
 		r.meter = p.meters.rules.of(r.name)
+		for _, a := range r.actions {
+			if a.outlet.anyHost {
+				a.secretVariable, a.secretFields = p.sendsSecretVariable(a), spelledOutSecrets(a)
+			}
+		}
 	}
 	p.addOutputs()
 	p.addPosts(before)
@@ -159,7 +169,7 @@ func known[T any](hints *check.Suggester, field, kind, name string, names map[st
 func newAction(from Action, r *rule, out *outlet) *action {
 	a := &action{
 		name: from.Name, rule: r, outlet: out,
-		method: strings.ToUpper(from.Method), url: from.URL, orderBy: from.OrderBy,
+		method: strings.ToUpper(strings.TrimSpace(from.Method)), url: from.URL, orderBy: from.OrderBy,
 		args: sortedFields(from.Args, out.listArg), headers: sortedFields(from.Headers, ""),
 		body: newBody(from.Body), resolvedBody: newBody(from.Body),
 		attempts: from.Retry.Attempts,
@@ -198,7 +208,7 @@ func (p *plan) outletFor(a Action, before *plan) *outlet {
 	if s, ok := out.sink.(sink.Describer); ok {
 		traits = s.Traits()
 	}
-	out.listArg = traits.ListArg
+	out.listArg, out.isHTTP = traits.ListArg, traits.HTTP
 	l := &out.limits
 	l.Concurrency = cmp.Or(l.Concurrency, traits.Concurrency, defaultConcurrency)
 	l.Rate = cmp.Or(l.Rate, traits.Rate)

@@ -37,12 +37,16 @@ type Trial struct {
 	// At is the time on the rehearsal's clock.
 	At time.Time
 	// Notification is what would be sent, as the sink shows it if it is a [sink.Previewer].
+	// It holds the values of [Config.Variables], which [Engine.Shown] hides.
 	Notification sink.Notification
 	// Withheld says why nothing would be sent for now, if that is so: "expired",
 	// "silenced", "duplicate", "throttled" or "digested".
 	Withheld string
 	// Err says why there would be a dead letter.
 	Err error
+
+	// given is what the sink previewed, if that may hold a variable.
+	given *sink.Notification
 }
 
 // Rehearse starts a rehearsal. The engine need not be running.
@@ -140,7 +144,7 @@ func (r *Rehearsal) carryOut(verdicts []verdict) {
 	for _, v := range verdicts {
 		switch in, trail := v.input, r.router.trail; {
 		case v.delivery != nil:
-			t := trialOf(v.delivery)
+			t := r.router.plan.trialOf(v.delivery)
 			r.add(t)
 			trail.tried(v, t)
 		case in != nil:
@@ -164,9 +168,10 @@ func (r *Rehearsal) carryOut(verdicts []verdict) {
 func (r *Rehearsal) run(keeper string, call func(condition.Machine, condition.Emit) error) {
 	err := call(r.machines[keeper], func(stream string, data []byte) {
 		r.made++
-		r.follow(&store.Delivery{Source: keeper, Stream: stream, EventID: strconv.Itoa(r.made), Data: slices.Clone(data), Received: r.now})
+		data, headers, _ := noise.CutHeaders(slices.Clone(data)) // they have not been stored, so they are whole
+		r.follow(&store.Delivery{Source: keeper, Stream: stream, EventID: strconv.Itoa(r.made), Headers: headers, Data: data, Received: r.now})
 	})
-	if err != nil {
+	if err = r.router.plan.veiled(err); err != nil {
 		r.add(Trial{Rule: keeper, Err: err})
 		r.router.trail.failed(err)
 	}
@@ -190,7 +195,7 @@ func (r *Rehearsal) add(t Trial) {
 	r.trials = append(r.trials, t)
 }
 
-func trialOf(d *delivery) Trial {
+func (p *plan) trialOf(d *delivery) Trial {
 	t := Trial{Rule: d.Rule}
 	if d.action != nil {
 		t.To = d.action.outlet.sinkName
@@ -199,6 +204,9 @@ func trialOf(d *delivery) Trial {
 		t.Err = errors.New(d.Error)
 	} else if s, ok := d.action.outlet.sink.(sink.Previewer); ok {
 		t.Notification, t.Err = s.Preview(d.note)
+		if t.Err = p.withoutEcho(&d.note, t.Err); len(p.cfg.Variables) > 0 {
+			t.given = new(d.note)
+		}
 	} else {
 		t.Notification = d.note
 	}

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/tocsin/tocsin/alerting/internal/noise"
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/expiry"
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/httpname"
 	"github.com/tocsin/tocsin/template"
 )
 
@@ -49,13 +51,23 @@ func (p *plan) addRule(from Rule, before *plan) error {
 		if a.ResolvedBody != nil && from.Resolve == nil {
 			errs = append(errs, check.Fieldf(fmt.Sprintf("send[%d].resolved_body", i), "needs the rule to have a resolve"))
 		}
-		r.actions = append(r.actions, newAction(a, r, p.outletFor(a, before)))
+		out := p.outletFor(a, before)
+		if out.isHTTP {
+			errs = append(errs, check.Under(fmt.Sprintf("send[%d]", i), checkRequest(a)))
+		}
+		r.actions = append(r.actions, newAction(a, r, out))
 	}
 	if r.resolveWhen != nil { // first, so that an event that matches both only resolves
 		s.clauses = append(s.clauses, clause{r, true})
 	}
 	s.clauses, p.rules = append(s.clauses, clause{rule: r}), append(p.rules, r)
 	return errors.Join(errs...)
+}
+
+// checkRequest finds what would make every one of an action's deliveries a dead letter.
+func checkRequest(a Action) error {
+	_, err := httpname.Method(a.Method)
+	return errors.Join(check.Under("method", err), httpname.CheckHeaders(maps.Keys(a.Headers)))
 }
 
 func checkDedupe(d *expiry.Dedupe) error {

@@ -35,8 +35,8 @@ type builder struct {
 
 // A sinkEntry is what an action must know of its sink.
 type sinkEntry struct {
-	description          string
-	lacksURL, speaksHTTP bool
+	description string
+	lacksURL    bool
 }
 
 func newBuilder(r *Registry, from *recipe) *builder {
@@ -147,7 +147,7 @@ func (b *builder) build(doc *document.Node) {
 
 func (b *builder) addSink(entry *document.Node) {
 	name := entry.Key
-	b.job.Config.Sinks[name] = standIn{}
+	b.job.Config.Sinks[name] = standInSink{}
 	if written := entry.Get("limits"); written != nil {
 		var limits alerting.Limits
 		b.report(document.Decode(written, &limits))
@@ -160,11 +160,8 @@ func (b *builder) addSink(entry *document.Node) {
 	b.sinkEntries[name] = sinkEntry{
 		description: describe(settings),
 		lacksURL:    d.accepts("method") && d.accepts("url") && settings.Get("url").Value() == "",
-		speaksHTTP:  d.accepts("method"),
 	}
-	if d.accepts("method") {
-		b.checkMethod(settings.Get("method"))
-	}
+	b.job.Config.Sinks[name] = standInSink{HTTP: d.accepts("method")}
 	if d.accepts("allow_hosts") {
 		settings = withAllowedHosts(settings, b.opts.AllowHosts)
 	}
@@ -236,4 +233,8 @@ type standIn struct {
 
 func (s standIn) Streams() []string { return s.streams }
 
-func (standIn) Send(context.Context, sink.Notification) error { return nil }
+type standInSink sink.Traits
+
+func (s standInSink) Traits() sink.Traits { return sink.Traits(s) }
+
+func (standInSink) Send(context.Context, sink.Notification) error { return nil }

@@ -1,10 +1,7 @@
 package config
 
 import (
-	"regexp"
 	"strings"
-
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/expiry"
@@ -33,7 +30,7 @@ func (b *builder) rule(spec *ruleSpec) alerting.Rule {
 	for _, action := range spec.Send {
 		rule.Send = append(rule.Send, b.action(&action.Value))
 		if action.Node != nil {
-			b.checkRequest(&action.Value, action.Node)
+			b.checkURL(&action.Value, action.Node)
 		}
 	}
 	return rule
@@ -63,34 +60,9 @@ func (b *builder) addSilences(spec *jobSpec, written *document.Node) (added []*d
 	return added
 }
 
-// methodName is narrower than HTTP's grammar, which would let "POST." by.
-var methodName = regexp.MustCompile(`^\s*[A-Za-z_-]*\s*$`)
-
-func (b *builder) checkMethod(written *document.Node) {
-	if !methodName.MatchString(written.Value()) {
-		b.report(written.Errorf("must be one word, such as POST"))
-	}
-}
-
-// checkRequest finds what would make every one of an action's deliveries a dead letter.
-func (b *builder) checkRequest(spec *actionSpec, written *document.Node) {
-	to := b.sinkEntries[spec.To]
-	if to.lacksURL && spec.URL.Value == "" {
+func (b *builder) checkURL(spec *actionSpec, written *document.Node) {
+	if b.sinkEntries[spec.To].lacksURL && spec.URL.Value == "" {
 		b.report(written.Need("url").Errorf("is required, as the sink %q has none", spec.To))
-	}
-	if !to.speaksHTTP {
-		return
-	}
-	b.checkMethod(written.Get("method"))
-	seen := map[string]bool{}
-	for _, header := range written.Get("headers").All() {
-		name := strings.ToLower(header.Key)
-		if !httpguts.ValidHeaderFieldName(name) {
-			b.report(header.AtKey().Errorf("is not a valid header name"))
-		} else if seen[name] {
-			b.report(header.AtKey().Errorf("is given twice, in different letter case"))
-		}
-		seen[name] = true
 	}
 }
 

@@ -61,7 +61,7 @@ func New(cfg Config) (*Sink, error) {
 
 // Traits implements [sink.Describer].
 func (s *Sink) Traits() sink.Traits {
-	return sink.Traits{Concurrency: s.cfg.Concurrency, ContentType: s.cfg.ContentType, ListArg: argTo}
+	return sink.Traits{Concurrency: s.cfg.Concurrency, ContentType: s.cfg.ContentType, ListArg: argTo, HTTP: true}
 }
 
 // Send delivers n to n.Recipient. Without one, as when a host calls it directly,

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/httpname"
 	"github.com/tocsin/tocsin/internal/tlsconf"
 	"github.com/tocsin/tocsin/sink"
 )
@@ -79,31 +80,17 @@ func fieldError(field string, err error) error {
 	return &check.FieldError{Field: field, Err: err}
 }
 
-func parseMethod(method string) (string, error) {
-	method = strings.ToUpper(strings.TrimSpace(method))
-	// A method is a token, like a header's name. CONNECT would open a tunnel.
-	if !httpguts.ValidHeaderFieldName(method) || method == http.MethodConnect {
-		return "", errors.New("must be an HTTP method such as POST, PUT or GET")
-	}
-	return method, nil
-}
-
 // parseHeaders returns the configured headers in a stable order.
 func parseHeaders(configured map[string]string) (event.Fields, error) {
 	var headers event.Fields
-	var errs []error
+	errs := []error{httpname.CheckHeaders(maps.Keys(configured))}
 	for _, name := range slices.Sorted(maps.Keys(configured)) {
 		field, value := "headers."+name, strings.TrimSpace(configured[name])
-		_, repeated := headers.Get(name)
 		switch {
-		case !httpguts.ValidHeaderFieldName(name):
-			errs = append(errs, check.Fieldf(field, "is not a valid header name"))
 		case !httpguts.ValidHeaderFieldValue(value):
 			errs = append(errs, check.Fieldf(field, "holds a line break or another control character"))
 		case strings.EqualFold(name, "Host") && !httpguts.ValidHostHeader(value):
 			errs = append(errs, check.Fieldf(field, "is not a valid host"))
-		case repeated:
-			errs = append(errs, check.Fieldf(field, "is given twice, in different letter case"))
 		case !isFraming(name):
 			headers = append(headers, event.Field{Name: name, Value: value})
 		}

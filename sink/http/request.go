@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/httpname"
 	"github.com/tocsin/tocsin/sink"
 )
 
@@ -54,7 +55,7 @@ func (s *Sink) build(req *request, n *sink.Notification) (err error) {
 	if req.origin, err = s.origins.get(prefix, n.URL != "" && !n.TrustedHost); err != nil {
 		return err
 	}
-	if err := s.refuseStranger(req.origin); err != nil {
+	if err := s.refuseStranger(req.origin, n); err != nil {
 		return err
 	}
 	req.target = appendTarget(req.target, rest)
@@ -63,9 +64,11 @@ func (s *Sink) build(req *request, n *sink.Notification) (err error) {
 
 	req.method = s.method
 	if n.Method != "" && n.Method != s.method {
-		if req.method, err = parseMethod(n.Method); err != nil {
+		method, err := httpname.Method(n.Method)
+		if err != nil {
 			return sink.Permanent(req.origin.wrap(fmt.Errorf("the method %w", err)))
 		}
+		req.method = cmp.Or(method, s.method)
 	}
 	if req.method != http.MethodGet && req.method != http.MethodHead {
 		req.body = n.Body

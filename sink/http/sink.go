@@ -21,6 +21,7 @@ import (
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/httpname"
 	"github.com/tocsin/tocsin/internal/netguard"
 	"github.com/tocsin/tocsin/internal/signature"
 	"github.com/tocsin/tocsin/sink"
@@ -64,7 +65,7 @@ var errClosed = errors.New("the HTTP sink is closed")
 
 // New checks cfg and reads the certificates that it names. It opens no connection.
 func New(cfg Config) (*Sink, error) {
-	method, methodErr := parseMethod(cmp.Or(cfg.Method, http.MethodPost))
+	method, methodErr := httpname.Method(cfg.Method)
 	headers, headersErr := parseHeaders(cfg.Headers)
 	retried, retriedErr := parseRetryStatuses(cfg.RetryStatuses)
 	guard, guardErr := netguard.New("allow_hosts", cfg.AllowHosts)
@@ -95,7 +96,7 @@ func New(cfg Config) (*Sink, error) {
 
 	s := &Sink{
 		url:         cfg.URL,
-		method:      method,
+		method:      cmp.Or(method, http.MethodPost),
 		headers:     headers,
 		timeout:     cmp.Or(cfg.Timeout, defaultTimeout),
 		retried:     retried,
@@ -192,7 +193,7 @@ func (s *Sink) addAuthorization(ctx context.Context, req *request, n sink.Notifi
 // Traits reports the configured Content-Type, so that bodies are rendered to match.
 func (s *Sink) Traits() sink.Traits {
 	contentType, _ := s.headers.Get("Content-Type")
-	return sink.Traits{Concurrency: 64, ContentType: contentType}
+	return sink.Traits{Concurrency: 64, ContentType: contentType, HTTP: true}
 }
 
 // Close closes the sink's connections, unless another open sink shares its [Pool].

@@ -69,7 +69,7 @@ func TestNewReportsEveryMistake(t *testing.T) {
 		fields = append(fields, mistake.Field)
 	}
 	want := []string{
-		"timeout", "method", "headers.Bad Name", "headers.X-A", "headers.x-c",
+		"timeout", "method", "headers.Bad Name", "headers.x-c", "headers.X-A",
 		"retry_statuses[1]", "retry_statuses[2]", "allow_hosts[1]", "proxy", "tls.ca_file", "url",
 	}
 	if !slices.Equal(fields, want) || strings.Contains(err.Error(), "s3cret") {
@@ -81,7 +81,7 @@ func TestNewReportsEveryMistake(t *testing.T) {
 
 func TestTraitsReportTheConfiguredContentType(t *testing.T) {
 	got := open(t, Config{Headers: map[string]string{"content-type": "text/plain"}}).Traits()
-	if got != (sink.Traits{Concurrency: 64, ContentType: "text/plain"}) {
+	if got != (sink.Traits{Concurrency: 64, ContentType: "text/plain", HTTP: true}) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -59,7 +59,7 @@ func New(cfg Config) (*Sink, error) {
 	}
 
 	s.http, s.mapping = out, newMapping(cfg.Entity, d)
-	s.traits = sink.Traits{Concurrency: out.Traits().Concurrency, ContentType: contentType}
+	s.traits = sink.Traits{Concurrency: out.Traits().Concurrency, ContentType: contentType, HTTP: true}
 	if most := cmp.Or(cfg.Batch, s.envelope.batch); most > 1 {
 		s.batcher = batch.New(most, s.flush)
 		s.sharedBytes = min(s.maxBytes, cmp.Or(s.envelope.sharedBytes, s.maxBytes))

@@ -187,7 +187,7 @@ a.yaml:7:7: ALERTING.RULES[0].EXPIRATION.SECONDS: is required
 a.yaml:10:13: ALERTING.RULES[0].DESTINATIONS.HTTP[0].URL: is required
 a.yaml:10:22: ALERTING.RULES[0].DESTINATIONS.HTTP[0].METHOD: must be one word, such as POST
 a.yaml:10:41: ALERTING.RULES[0].DESTINATIONS.HTTP[0].RETRIES: must be at least 0; leave it out for no limit
-a.yaml:10:55: ALERTING.RULES[0].DESTINATIONS.HTTP[0].HEADERS.A B: is not a valid header name
+a.yaml:10:62: ALERTING.RULES[0].DESTINATIONS.HTTP[0].HEADERS.A B: is not a valid header name
 a.yaml:11:32: ALERTING.RULES[1].REDIS.PROT: unknown key; did you mean "PORT"?
 a.yaml:12:32: ALERTING.RULES[2].REDIS.PORT: must be from 1 to 65535
 a.yaml:12:39: ALERTING.RULES[2].REDIS.DB: must be at least 0
