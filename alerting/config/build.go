@@ -83,6 +83,10 @@ func (b *builder) report(err error) {
 }
 
 func (b *builder) build(doc *document.Node) {
+	if err := checkCounts(doc); err != nil {
+		b.report(err)
+		return
+	}
 	var spec jobSpec
 	b.report(document.Decode(doc, &spec))
 	cfg := &b.job.Config

@@ -8,6 +8,23 @@ import (
 	"github.com/tocsin/tocsin/internal/document"
 )
 
+// maxInSection bounds each section that is joined. A rule takes about 5 KB to load.
+const maxInSection = 250_000
+
+func joinedSections() []string {
+	return []string{"sources", "streams", "statements", "sinks", "rules", "silences"}
+}
+
+func checkCounts(job *document.Node) error {
+	var errs []error
+	for _, key := range joinedSections() {
+		if entries := job.Get(key).All(); len(entries) > maxInSection {
+			errs = append(errs, entries[maxInSection].Errorf("the job has %d %s, over the limit of %d", len(entries), key, maxInSection))
+		}
+	}
+	return errors.Join(errs...)
+}
+
 // A merger makes one job of several native documents.
 type merger struct{ job *document.Node }
 
@@ -27,7 +44,7 @@ func (m *merger) add(file *document.Node, translated bool) error {
 		case earlier == nil:
 			m.job = m.job.With(section)
 		case section.Kind == document.Null:
-		case slices.Contains([]string{"sources", "streams", "statements", "sinks", "rules", "silences"}, section.Key):
+		case slices.Contains(joinedSections(), section.Key):
 			joined, err := join(earlier, section)
 			m.job, errs = m.job.With(joined), append(errs, err)
 		case !translated:

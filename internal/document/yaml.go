@@ -13,16 +13,17 @@ import (
 
 // Aliases may make a document this much larger than its text, and no more.
 const (
-	expansionFactor = 32
-	expansionFloor  = 16 << 20
-	nodeWeight      = 16
+	expansionFactor  = 32
+	expansionFloor   = 16 << 20
+	expansionCeiling = 512 << 20
+	nodeWeight       = 16
 )
 
 func (b *builder) readYAML() (*Node, error) {
 	r := yamlReader{
 		builder: b,
 		anchors: map[*yaml.Node]anchor{},
-		limit:   expansionFloor + expansionFactor*int64(len(b.text)),
+		limit:   min(expansionFloor+expansionFactor*int64(len(b.text)), expansionCeiling),
 	}
 	root := &Node{Place: Place{Origin: b.origin}}
 	for documents := yaml.NewDecoder(bytes.NewReader(b.text)); ; {
