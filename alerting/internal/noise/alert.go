@@ -44,7 +44,7 @@ func (a alert) attachTo(data []byte, headers event.Fields) []byte {
 	b := appendHeaders(make([]byte, 0, len(data)+len(a.resolvedBy)+totalLength(a.samples)+256), headers)
 	if members, ok := bytes.CutPrefix(bytes.Trim(data, space), []byte("{")); !ok {
 		b = append(append(append(b, `{"value":`...), data...), ',')
-	} else if members = bytes.Trim(members[:len(members)-1], space); len(members) > 0 {
+	} else if members = bytes.Trim(bytes.TrimSuffix(members, []byte("}")), space); len(members) > 0 {
 		b = append(append(append(b, '{'), members...), ',')
 	} else {
 		b = append(b, '{')

@@ -94,9 +94,11 @@ func (m *Machine) Snapshot() ([]byte, error) {
 
 // readPages joins a snapshot's pages into one.
 func readPages(r *bytes.Reader) (whole page, err error) {
-	decoder := gob.NewDecoder(r)
+	// Left to make a map itself, gob believes any size, and one changed byte can take all memory.
+	blank := func() page { return page{Settings: Settings{Rules: map[string]Rule{}}} }
+	decoder, whole := gob.NewDecoder(r), blank()
 	for err = decoder.Decode(&whole); err == nil && r.Len() > 0; {
-		var next page
+		next := blank()
 		err = decoder.Decode(&next)
 		whole.Entries = append(whole.Entries, next.Entries...)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/internal/noise"
 	"github.com/tocsin/tocsin/alerting/internal/statelog"
 	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/event"
 )
 
 // FuzzStoredState replays a snapshot and the inputs after it through a log, and then goes on working.
@@ -20,6 +21,9 @@ func FuzzStoredState(f *testing.F) {
 		for i, kind := range kinds {
 			for _, rule := range []string{"digest", "throttle"} {
 				in := noise.Input{Kind: kind, Key: "k", Twin: uint64(i), Route: 1, Event: []byte(`{"a":1}`)}
+				if rule == "digest" {
+					in.Headers = event.Fields{{Name: "h", Value: "v"}}
+				}
 				_ = l.Apply(now, in.Twin, rule, in.Encode(), func(string, []byte) {})
 			}
 		}
