@@ -133,7 +133,9 @@ func (p *eventParser) openPayload(body []byte) (io.Reader, error) {
 			return nil, fmt.Errorf("the header of a compressed transaction: %w", err)
 		}
 		if body[0] == replication.OTW_PAYLOAD_COMPRESSION_TYPE_FIELD {
-			compression, _, _ = proto.LengthEncodedInt(value)
+			var padded [9]byte // the driver reads as many bytes as the first one promises
+			copy(padded[:], value)
+			compression, _, _ = proto.LengthEncodedInt(padded[:])
 		}
 		body = body[1+n:]
 	}
