@@ -1,23 +1,17 @@
 package epl_test
 
 import (
-	"os"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/tocsin/tocsin/condition/epl"
+	"github.com/tocsin/tocsin/internal/manual"
 )
 
 func TestTheManualsStatementsLoad(t *testing.T) {
-	manual := string(must(os.ReadFile("../../docs/statements.md"))(t))
-	examples := regexp.MustCompile("(?s)```sql\n(.*?)```").FindAllStringSubmatch(manual, -1)
-	if len(examples) == 0 {
-		t.Fatal("the manual has no statements")
-	}
-	for _, example := range examples {
+	for _, example := range manual.Blocks(t, "../..", "sql") {
 		var texts []string
-		for line := range strings.Lines(example[1]) {
+		for line := range strings.Lines(example.Text) {
 			last := len(texts) - 1
 			switch word, _, _ := strings.Cut(line, " "); {
 			case last < 0, word == "create", word == "on", word == "insert", word == "select" && strings.HasPrefix(texts[last], "create"):
@@ -27,7 +21,7 @@ func TestTheManualsStatementsLoad(t *testing.T) {
 			}
 		}
 		if _, err := epl.New(epl.Config{Statements: statements(texts...)}); err != nil {
-			t.Error(err)
+			t.Errorf("%s: %v", example, err)
 		}
 	}
 }

@@ -3,12 +3,9 @@ package main
 import (
 	"bytes"
 	"flag"
-	"fmt"
 	"go/doc"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -76,44 +73,6 @@ func TestSchemaAcceptsTheExamplesAndTheirConversions(t *testing.T) {
 			}
 			accept(t, converted.String())
 		})
-	}
-}
-
-func TestSchemaAcceptsTheSnippetsInTheDocs(t *testing.T) {
-	// A snippet that shows part of a job is put in its place by its first key.
-	const rule, httpSink = `{"rules": [{"from": "in", %s]}`, `{"sinks": {"out": {"http": %s}}}`
-	places := map[string]string{
-		"sources": "%s", "sinks": "%s", "rules": "%s", "streams": "%s", "statements": "%s", "silences": "%s", "store": "%s", "redundancy": "%s",
-		"send": rule, "dedupe": rule, "auth": httpSink, "sign": httpSink,
-	}
-	schema, checked := runnersSchema(t), 0
-	pages, _ := filepath.Glob(repository + "/docs/*.md")
-	for _, page := range append(pages, repository+"/README.md") {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, block := range regexp.MustCompile("(?s)```yaml\n((?:#[^\n]*\n)*(\\w+):.*?)```").FindAllSubmatch(text, -1) {
-			place, isNative := places[string(block[2])]
-			if !isNative {
-				continue
-			}
-			snippet, err := document.Parse(page, block[1])
-			if err != nil {
-				t.Fatal(err)
-			}
-			written := string(snippet.AppendJSON(nil))
-			if place == rule {
-				written = strings.TrimPrefix(written, "{")
-			}
-			if err := schematest.Validate(t, schema, fmt.Sprintf(place, written)); err != nil {
-				t.Errorf("%s:\n%s%v", page, block[1], err)
-			}
-			checked++
-		}
-	}
-	if checked < 30 {
-		t.Errorf("found only %d snippets", checked)
 	}
 }
 

@@ -155,7 +155,7 @@ func guideScenario(t *testing.T) scenario {
 	} else if err != nil {
 		t.Fatal(err)
 	}
-	guide := manual{t, string(text)}
+	guide := vendorManual{t, string(text)}
 	s := scenario{job: guide.example("Complete job", "name:"), url: "https://RECEIVER_HOST", path: "/events", events: guide.example("\nevents.json", "[")}
 	for line := range strings.Lines(guide.example("Check it", "  • ")) {
 		s.texts = append(s.texts, strings.Trim(line, " •\n"))

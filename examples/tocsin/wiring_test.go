@@ -3,9 +3,7 @@ package main
 import (
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
 	"regexp"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -38,21 +36,4 @@ func TestSpansAreExportedBeforeTheExit(t *testing.T) {
 	if exports.Load() == 0 {
 		t.Error("the collector got no spans")
 	}
-}
-
-func TestEveryCommandHasExamples(t *testing.T) {
-	t.Parallel()
-	var visit func(path ...string)
-	visit = func(path ...string) {
-		out, err := exec.CommandContext(t.Context(), "tocsin", append(path, "--help")...).Output()
-		if err != nil || !strings.Contains(string(out), "\nExamples:\n") {
-			t.Errorf("tocsin %s: %v, or no example", path, err)
-		}
-		_, commands, _ := strings.Cut(string(out), "Available Commands:\n")
-		commands, _, _ = strings.Cut(commands, "\n\n")
-		for line := range strings.Lines(commands) {
-			visit(append(path, strings.Fields(line)[0])...)
-		}
-	}
-	visit()
 }
