@@ -43,7 +43,7 @@ func (s *Server) template() string {
 	if s.Flavor == MySQL {
 		args = append(args, "--initialize-insecure", "--skip-log-bin")
 	} else {
-		installer, args = "mariadb-install-db", append(args, "--skip-test-db", "--skip-name-resolve")
+		installer, args = mariaDBInstaller, append(args, "--skip-test-db", "--skip-name-resolve")
 	}
 	if out, err := exec.Command(installer, args...).CombinedOutput(); err != nil { //nolint:gosec // the test's own choice
 		s.t.Fatalf("%s: %v\n%s", installer, err, out)
