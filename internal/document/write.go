@@ -45,7 +45,7 @@ func textToYAML(text string) *yaml.Node {
 	y := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
 	if isBlock(text) {
 		y.Style = yaml.LiteralStyle
-	} else if plainKind(text) != String || text == "<<" || hasTypographicQuotes(text) || strings.ContainsAny(text, "\n\u0085\u2028\u2029") {
+	} else if plainKind(text) != String || text == "<<" || keyMistake(text) != "" || strings.ContainsAny(text, "\n\u0085\u2028\u2029") {
 		y.Style = yaml.DoubleQuotedStyle
 	}
 	return y
