@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"strconv"
 	"sync"
 	"time"
 	"unsafe"
@@ -63,7 +64,7 @@ func (t *fastTransport) serve(ctx *fasthttp.RequestCtx) {
 func refuseMalformed(ctx *fasthttp.RequestCtx, err error) {
 	reply := Text(http.StatusBadRequest, "the request is not valid HTTP/1.1")
 	if _, ok := errors.AsType[*fasthttp.ErrSmallBuffer](err); ok {
-		reply = Text(http.StatusRequestHeaderFieldsTooLarge, "the headers are too large")
+		reply = Text(http.StatusRequestHeaderFieldsTooLarge, "the headers are over the limit of "+strconv.Itoa(maxHeaderBytes)+" bytes")
 	} else if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() {
 		reply = tooSlow()
 	} else if connOf(ctx).stopped.Load() {
