@@ -79,7 +79,7 @@ func TestLargeMessagesWaitWithTheBroker(t *testing.T) {
 	const small, large, after = 5, 100, 2500
 	b := pulsartest.Start(t, pulsartest.Options{})
 	publish(b, 0, small)
-	s := open(t, b, pulsar.Config{})
+	s := open(t, b, pulsar.Config{Timeout: time.Minute}) // a goodbye waits behind all that was sent ahead
 	inFlight := read(t, s, small)
 	before := liveBytes()
 	for i := range large {

@@ -123,9 +123,8 @@ func (f *flights) noteSettled(id pulsar.MessageID) {
 		clear(f.batches)
 	}
 	at := placeOf(id)
-	if members := append(f.batches[at.entry], at.index); len(members) < int(id.BatchSize()) {
-		f.batches[at.entry] = members
-	} else {
+	f.batches[at.entry] = append(f.batches[at.entry], at.index)
+	if len(f.batches[at.entry]) >= int(id.BatchSize()) {
 		delete(f.batches, at.entry)
 	}
 }

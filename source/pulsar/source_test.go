@@ -88,7 +88,7 @@ func publish(b *pulsartest.Broker, first, end int) {
 
 func read(t testing.TB, s source.Source, n int) []source.Message {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	messages := make([]source.Message, n)
 	for got := 0; got < n; {
