@@ -1,0 +1,9 @@
+package mysql_test
+
+import (
+	"testing"
+
+	"github.com/tocsin/tocsin/internal/leaktest"
+)
+
+func TestMain(m *testing.M) { leaktest.Main(m) }
