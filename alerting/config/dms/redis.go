@@ -33,6 +33,8 @@ func (t *translator) mainBlock(written *document.Node) *document.Node {
 		switch {
 		case document.Accepts[redisSpec](setting.Key):
 			block = block.With(unlessEmpty(setting))
+		case document.Accepts[redisSpec](strings.ToUpper(setting.Key)) && written.Has(strings.ToUpper(setting.Key)):
+			t.report(setting.AtKey().Errorf("is given twice, in different letter case"))
 		case check.Suggest(setting.Key, slices.Values(unused)) != "":
 			t.report(setting.Unknown("key", unused))
 		default:
