@@ -96,7 +96,7 @@ func (b *builder) key(spec keySpec) template.Templater {
 		b.report(b.inTemplate(spec.Key.Node, err))
 		return template.Empty()
 	}
-	return b.discreet(spec.Key.Node, key)
+	return b.discreetKey(spec.Key.Node, key)
 }
 
 func isInterpolated(text string) bool { return strings.Contains(text, "${!") }

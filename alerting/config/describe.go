@@ -77,6 +77,9 @@ func describe(settings *document.Node) string {
 		}
 	}
 	if path := asWritten(settings.Get("path")); path != "" { // a listener's may hold a token
+		if settings.Key != "file" && settings.Key != embeddedStore && strings.HasPrefix(path, "/") {
+			path = strings.TrimPrefix(redact.URL("x://x"+path), "x://x")
+		}
 		words = append(words, path)
 	}
 	if url := settings.Get("url").Value(); url != "" {

@@ -20,7 +20,18 @@ func (b *builder) discreet(n *document.Node, t template.Templater) template.Temp
 	}
 	b.keepHidden(n, 1)
 	variables, written := b.variables, n.Detach()
-	return &discreetTemplate{t, func(message string) string { return variables.hideParts(written, message) }}
+	return &discreetTemplate{inner: t, hide: func(message string) string { return variables.hideParts(written, message) }}
+}
+
+// discreetKey is discreet for a key, which is stored. There, the name of a variable
+// that is named as secrets are stands for its value, and tells keys apart as well.
+func (b *builder) discreetKey(n *document.Node, key template.Templater) template.Templater {
+	key = b.discreet(n, key)
+	secrets := slices.DeleteFunc(b.appendVariables(nil, n, shortestSetting), func(v condition.Variable) bool { return !redact.IsSecretName(v.Name) })
+	if t, ok := key.(*discreetTemplate); ok && len(secrets) > 0 {
+		t.veil = condition.NewVeil(secrets...)
+	}
+	return key
 }
 
 // shortestSetting keeps a port, a user name or a threshold from being hidden wherever a request has the same word.
@@ -61,12 +72,18 @@ func (b *builder) discreetProgram(statements *document.Node, program condition.P
 type discreetTemplate struct {
 	inner template.Templater
 	hide  func(message string) string
+	// veil, if not nil, also covers what is rendered.
+	veil *condition.Veil
 }
 
 func (t *discreetTemplate) Render(dst []byte, e *event.Event) ([]byte, error) {
+	start := len(dst)
 	dst, err := t.inner.Render(dst, e)
 	if err != nil {
 		return dst, &discreetError{err, t}
+	}
+	if t.veil != nil {
+		dst = append(dst[:start], t.veil.Hide(string(dst[start:]))...)
 	}
 	return dst, nil
 }

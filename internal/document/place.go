@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/redact"
 )
 
 // A Place is where the user wrote a value. A node that is translated into
@@ -33,8 +34,18 @@ func (p Place) Path() string {
 	case p.parent.Kind == List:
 		return p.parent.Path() + "[" + p.name + "]"
 	default:
-		return joinPath(p.parent.Path(), p.name)
+		return joinPath(p.parent.Path(), p.shownName())
 	}
+}
+
+// shownName hides a value that a slip has made part of its key, as in {password:secret}.
+func (p Place) shownName() string {
+	if shown := redact.Key(p.name); shown != p.name {
+		if value := p.parent.Get(p.name); value == nil || value.Kind == Null {
+			return shown
+		}
+	}
+	return p.name
 }
 
 func joinPath(outer, inner string) string {

@@ -86,6 +86,19 @@ func Header(name, value string) string {
 	return value
 }
 
+var runOnKey = regexp.MustCompile(`^[A-Za-z_-]+(?:[0-9]{1,2})?[:= ]`)
+
+// Key returns a file's key that has no value, less any value that has run into it or stands in its place.
+func Key(key string) string {
+	if name := runOnKey.FindString(key); name != "" && name != key {
+		return name + Hidden
+	}
+	if looksRandom(key) {
+		return Hidden
+	}
+	return key
+}
+
 // MayHoldSecret reports whether [Header] would hide a value, or it has the shape of a generated token.
 func MayHoldSecret(name, value string) bool {
 	return Header(name, value) != value || looksRandom(value)

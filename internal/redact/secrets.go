@@ -34,7 +34,7 @@ func Spellings(secret string) []string {
 		spellings = append(spellings, plain)
 	}
 	if len(secret) >= shortestPart {
-		spellings = append(spellings, InBase64(secret)...)
+		spellings = slices.Concat(spellings, InBase64(secret), InBase64(url.QueryEscape(secret)))
 	}
 	slices.Sort(spellings)
 	return slices.Compact(spellings)

@@ -70,7 +70,11 @@ func (c *Connector) BlockingClient(block time.Duration) redis.UniversalClient {
 	options.Addrs = slices.Clone(options.Addrs)
 	options.ReadTimeout = block + Timeout
 	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	return redis.NewUniversalClient(&options)
+	client := redis.NewUniversalClient(&options)
+	if options.Password != "" || options.SentinelPassword != "" {
+		client.AddHook(discreet{})
+	}
+	return client
 }
 
 // String names the server for a message. It holds no secret.

@@ -19,6 +19,6 @@ type debugLogger struct{ log *slog.Logger }
 
 func (l debugLogger) Printf(ctx context.Context, format string, args ...any) {
 	if l.log.Enabled(ctx, slog.LevelDebug) {
-		l.log.DebugContext(ctx, "go-redis", "message", fmt.Sprintf(format, args...))
+		l.log.DebugContext(ctx, "go-redis", "message", withoutArguments(fmt.Sprintf(format, args...)))
 	}
 }

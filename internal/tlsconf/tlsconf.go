@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"strings"
 
 	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/internal/textfile"
@@ -54,6 +55,9 @@ func (c Client) Load() (*tls.Config, error) {
 }
 
 func (c Client) keyPair() (tls.Certificate, error) {
+	if strings.Contains(c.CertFile+c.KeyFile, "-----BEGIN") { // which the error of opening it would quote
+		return tls.Certificate{}, errors.New("it and key_file must name files, not hold their PEM")
+	}
 	cert, err := textfile.Read(c.CertFile)
 	if err != nil {
 		return tls.Certificate{}, err

@@ -6,10 +6,12 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tocsin/tocsin/internal/document"
+	"github.com/tocsin/tocsin/internal/redact"
 )
 
 const (
@@ -118,13 +120,15 @@ func (r *xmlReader) once(seen map[string]document.Place, what string, at documen
 	seen[what] = at
 }
 
+var tagName = regexp.MustCompile(`[\pL\pN_.-]+`)
+
 // syntaxAdvice words the decoder's error, and quotes no text, which may be a password.
 func syntaxAdvice(err error) string {
 	syntax, ok := errors.AsType[*xml.SyntaxError](err)
 	if !ok {
 		return err.Error()
 	}
-	cause := syntax.Msg
+	cause := tagName.ReplaceAllStringFunc(syntax.Msg, redact.Key)
 	switch {
 	case strings.HasPrefix(cause, "invalid character entity"):
 		cause = "this & starts no entity that XML knows; write a plain & as &amp;"
