@@ -10,7 +10,7 @@ import (
 )
 
 // cepheusExamples holds Cepheus' own configurations, which are not ours to ship.
-var cepheusExamples = filepath.Join(os.Getenv("TOCSIN_REFERENCES"), "cepheus-examples")
+const cepheusExamples = "../../../shared/cepheus-examples"
 
 type cepheusEntity struct {
 	Type       string
@@ -33,7 +33,7 @@ func (e cepheusEntity) stream() epl.Stream {
 
 func TestCepheusExamplesLoad(t *testing.T) {
 	if _, err := os.Stat(cepheusExamples); err != nil {
-		t.Skip("Cepheus' examples are not in $TOCSIN_REFERENCES:", err)
+		t.Skip("Cepheus' examples are not here:", err)
 	}
 	for _, name := range jsonFiles(t, cepheusExamples) {
 		t.Run(name, func(t *testing.T) {

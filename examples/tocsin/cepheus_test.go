@@ -14,16 +14,16 @@ import (
 )
 
 // Cepheus' own manual and examples, which are not ours to ship.
-var (
-	cepheusManual   = referencePath("cepheus.txt")
-	cepheusExamples = referencePath("cepheus-examples")
+const (
+	cepheusManual   = "../../../shared/seeds/003_65c33ef72c4673c2.txt"
+	cepheusExamples = "../../../shared/cepheus-examples"
 )
 
 // fromManual returns the first JSON value after some words of the manual.
 func fromManual(t *testing.T, after string) string {
 	text, err := os.ReadFile(cepheusManual)
 	if err != nil {
-		t.Skip("Cepheus' manual is not in $TOCSIN_REFERENCES:", err)
+		t.Skip("Cepheus' manual is not here:", err)
 	}
 	_, rest, _ := strings.Cut(string(text), after)
 	var value json.RawMessage
@@ -127,7 +127,7 @@ func TestXMLAndJSONGiveTheSameUpdates(t *testing.T) {
 func TestEveryExampleOfCepheusRuns(t *testing.T) {
 	paths, _ := filepath.Glob(filepath.Join(cepheusExamples, "*.json"))
 	if paths == nil {
-		t.Skip("Cepheus' examples are not in $TOCSIN_REFERENCES")
+		t.Skip("Cepheus' examples are not here")
 	}
 	t.Parallel()
 	scenarios := map[string]func(*site){

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -19,10 +18,7 @@ import (
 )
 
 // manualPath is the history-processor's own manual, which is not ours to ship.
-var manualPath = referencePath("history-processor.txt")
-
-// referencePath finds another system's document in the directory that TOCSIN_REFERENCES names.
-func referencePath(name string) string { return filepath.Join(os.Getenv("TOCSIN_REFERENCES"), name) }
+const manualPath = "../../../shared/seeds/000_7b87bb3cd8dc11ba.txt"
 
 type vendorManual struct {
 	t    *testing.T
@@ -61,7 +57,7 @@ func indent(text string, spaces int) string {
 func TestExamplesOfTheHistoryProcessorsManual(t *testing.T) {
 	text, err := os.ReadFile(manualPath)
 	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("the history-processor's manual is not in $TOCSIN_REFERENCES")
+		t.Skip("the history-processor's manual is not beside the repository")
 	} else if err != nil {
 		t.Fatal(err)
 	}

@@ -23,7 +23,7 @@ import (
 )
 
 // guidePath is Expanso's guide to its notification engine, which is not ours to ship.
-var guidePath = referencePath("expanso.txt")
+const guidePath = "../../../shared/seeds/002_ca8e7abf56cc4978.txt"
 
 // An inbox records the text of each message, and answers as it is told to.
 type inbox struct {
@@ -151,7 +151,7 @@ func exampleScenario(t *testing.T) scenario {
 func guideScenario(t *testing.T) scenario {
 	text, err := os.ReadFile(guidePath)
 	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("Expanso's guide is not in $TOCSIN_REFERENCES")
+		t.Skip("Expanso's guide is not beside the repository")
 	} else if err != nil {
 		t.Fatal(err)
 	}
