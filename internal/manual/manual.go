@@ -72,7 +72,7 @@ var code = regexp.MustCompile("(?m)^(<!-- unchecked: .+ -->\n)?(?:```(\\w*)\n((?
 // Read returns one page.
 func Read(t testing.TB, root, path string) Page {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join(root, path)) //nolint:gosec // our own pages
+	data, err := os.ReadFile(filepath.Join(root, path))
 	if err != nil {
 		t.Fatal(err)
 	}
