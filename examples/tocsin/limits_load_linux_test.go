@@ -15,11 +15,13 @@ import (
 )
 
 // capAt fails the test if the runner ever takes more memory, or far too long.
-func (r *runner) capAt(mebibytes int64) {
+func (r *runner) capAt(mebibytes int64) { r.capOn(child.Resident, mebibytes) }
+
+func (r *runner) capOn(memory child.Memory, mebibytes int64) {
 	if race.Enabled {
 		mebibytes *= 8
 	}
-	child.Watch(r.t, r.cmd.Process, mebibytes<<20, 2*time.Minute)
+	child.Watch(r.t, r.cmd.Process, memory, mebibytes<<20, 2*time.Minute)
 }
 
 func skipIfRacing(t *testing.T) {

@@ -29,15 +29,15 @@ type cappedHook struct {
 	told []string
 }
 
-// startCapped takes further rules and sections.
-func startCapped(t *testing.T, mebibytes int64, more string) *cappedHook {
+// startCapped takes further sinks, and then further rules and sections.
+func startCapped(t *testing.T, mebibytes int64, sinks, more string) *cappedHook {
 	h := &cappedHook{in: startInbox(t)}
 	h.job = fmt.Sprintf(`
 sources: {s: {webhook: {address: "127.0.0.1:0"}}}
-sinks: {k: {http: {url: %q}}}
+sinks: {k: {http: {url: %q}}, %s}
 rules:
 - {from: s, when: text != null, send: [{to: k, body: {text: "{{text}}"}}]}
-%s`, h.in.URL, more)
+%s`, h.in.URL, sinks, more)
 	documenttest.Files(t, h.job)
 	h.hook = startHook(t, "/")
 	h.capAt(mebibytes)
@@ -78,7 +78,7 @@ func gzipped(text string) string {
 
 func TestLimitsOfARequest(t *testing.T) {
 	const most = 4 << 20
-	h, plain, zipped := startCapped(t, 300, ""), http.Header{}, http.Header{"Content-Encoding": {"gzip"}}
+	h, plain, zipped := startCapped(t, 300, "", ""), http.Header{}, http.Header{"Content-Encoding": {"gzip"}}
 	h.wantAnswer("largest", padded(most, `{"a":"*"}`), plain, 200, "")
 	h.wantAnswer("too large", padded(most+1, `{"text":"*"}`), plain, 413, "4194304")
 	h.wantAnswer("largest in gzip", gzipped(padded(most, `{"a":"*"}`)), zipped, 200, "")
@@ -95,7 +95,7 @@ func TestLimitsOfARequest(t *testing.T) {
 }
 
 func TestLimitsOnAReloadLeaveTheOldRules(t *testing.T) {
-	h := startCapped(t, 300, "")
+	h := startCapped(t, 300, "", "")
 	edited := strings.Replace(h.job, "{{text}}", "edited", 1)
 	for cause, more := range map[string]string{
 		"limit of 100 levels": "x-a: " + nested(101, "[", "", "]"),
@@ -131,7 +131,7 @@ func TestLimitsOfAReply(t *testing.T) {
 		}
 	}))
 	defer talkative.Close()
-	h := startCapped(t, 200, fmt.Sprintf(`- {from: s, when: path != null, send: [{to: k, url: "%s/{{path}}", retry: {attempts: 1}}]}`, talkative.URL))
+	h := startCapped(t, 200, "", fmt.Sprintf(`- {from: s, when: path != null, send: [{to: k, url: "%s/{{path}}", retry: {attempts: 1}}]}`, talkative.URL))
 	for _, path := range []string{"longest", "longer", "endless"} {
 		h.wantAnswer(path, fmt.Sprintf(`{"path":%q}`, path), http.Header{}, 200, "")
 	}

@@ -121,7 +121,7 @@ func (h *hook) accept(events ...string) {
 	h.t.Helper()
 	for _, event := range events {
 		if status := h.post(event); status != http.StatusOK {
-			h.t.Errorf("got %d for %s", status, event)
+			h.t.Errorf("got %d for %.200s", status, event)
 		}
 	}
 }

@@ -33,7 +33,7 @@ func format(c *site) (event.Value, error) {
 	}
 	text = fmt.Sprintf(layout, operands...)
 	if room < 0 {
-		return nothing, errors.New("the result of format() is too large")
+		return nothing, errTooLarge
 	}
 	return event.OfString(text), nil
 }

@@ -185,7 +185,7 @@ func (c *site) borrow(name string, guard func(*site) error) (runner, error) {
 // withinLimit checks a result from package expr, which gives null for one that is too large.
 func withinLimit(v event.Value) (event.Value, error) {
 	if v.IsNull() {
-		return nothing, errors.New("the result is too large")
+		return nothing, errTooLarge
 	}
 	return v, nil
 }
