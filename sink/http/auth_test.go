@@ -146,3 +146,24 @@ func TestCredentialsGoOnlyToNamedHosts(t *testing.T) {
 		}
 	})
 }
+
+func TestAnActionsCredentialsGoOnlyToNamedHosts(t *testing.T) {
+	resolveToLoopback(t)
+	r := newReceiver(t, nil)
+	n := sink.Notification{
+		URL:            strings.Replace(r.URL, "127.0.0.1", "chosen.test", 1),
+		Headers:        event.Fields{{Name: "Authorization", Value: "Bearer t0k"}},
+		HasCredentials: true,
+	}
+	cfg := Config{Proxy: "none", AllowHosts: []string{"127.0.0.0/8"}}
+	wantError(t, open(t, cfg).Send(t.Context(), n), true, "the action's credentials; to permit that, pass --allow-host chosen.test")
+	if opened := r.opened.Load(); opened != 0 {
+		t.Fatalf("opened %d connections", opened)
+	}
+
+	cfg.AllowHosts = []string{"chosen.test"}
+	deliver(t, open(t, cfg), n)
+	if got := r.last().Header.Get("Authorization"); got != "Bearer t0k" {
+		t.Errorf("the named host got %q", got)
+	}
+}
