@@ -221,7 +221,7 @@ func (b *builder) keepStatementsIfWanted(written *document.Node, wanted demand) 
 	program := b.job.Config.Statements
 	on, named := wanted[allStatements]
 	if program != nil && !named {
-		b.warn(fmt.Sprintf("%s: no rule reads what the statements make (%s), so they are not run", written.Position(), strings.Join(program.Outputs(), ", ")))
+		b.warn(fmt.Sprintf("%s: no rule reads what the statements make (%s), so they are not run", written.Position(), shortList(program.Outputs())))
 	}
 	if !on {
 		b.job.Config.Statements = nil

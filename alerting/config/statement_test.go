@@ -70,6 +70,16 @@ func TestStatementsThatLeadToNoRuleAreNotRun(t *testing.T) {
 	}
 }
 
+func TestAWarningNamesOnlyTheFirstUnreadStatements(t *testing.T) {
+	job, _, err := loadStatements(t, drivers+"statements:\n"+strings.Repeat("- select * from `in`\n", 25)+oneRule)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := strings.Join(job.Warnings, "\n"); !strings.Contains(got, " and 15 more), so they are not run") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestMistakesInStatementsHaveTheirPlace(t *testing.T) {
 	const rule = "\nrules: [{from: Out, send: [{to: out}]}]"
 	for text, want := range map[string][]string{
