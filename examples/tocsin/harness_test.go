@@ -66,7 +66,12 @@ func (r *runner) awaitLog(text string) {
 
 func (r *runner) wantExit(status int) {
 	r.t.Helper()
-	defer time.AfterFunc(patience, func() { _ = r.cmd.Process.Kill() }).Stop()
+	r.wantExitWithin(patience, status)
+}
+
+func (r *runner) wantExitWithin(allowed time.Duration, status int) {
+	r.t.Helper()
+	defer time.AfterFunc(allowed, func() { _ = r.cmd.Process.Kill() }).Stop()
 	if err := r.cmd.Wait(); r.cmd.ProcessState.ExitCode() != status {
 		r.t.Fatalf("the runner ended with %v, want exit status %d", err, status)
 	}

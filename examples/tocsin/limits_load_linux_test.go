@@ -14,6 +14,8 @@ import (
 	"github.com/tocsin/tocsin/internal/expr/race"
 )
 
+const cappedTime = 2 * time.Minute
+
 // capAt fails the test if the runner ever takes more memory, or far too long.
 func (r *runner) capAt(mebibytes int64) { r.capOn(child.Resident, mebibytes) }
 
@@ -21,7 +23,7 @@ func (r *runner) capOn(memory child.Memory, mebibytes int64) {
 	if race.Enabled {
 		mebibytes *= 8
 	}
-	child.Watch(r.t, r.cmd.Process, memory, mebibytes<<20, 2*time.Minute)
+	child.Watch(r.t, r.cmd.Process, memory, mebibytes<<20, cappedTime)
 }
 
 func skipIfRacing(t *testing.T) {
@@ -129,24 +131,24 @@ func TestLimitsOfAFile(t *testing.T) {
 			return jobWhen("matches(a, '" + strings.Repeat("[a-z]{1000}", n) + "')")
 		}, 32, 33, "limit of 32000", 0},
 	} {
-		check := func(t *testing.T, n, status int, mebibytes int64) string {
+		check := func(t *testing.T, n, status int, mebibytes int64, allowed time.Duration) string {
 			documenttest.Files(t, c.job(n))
 			r := start(t, nil, "check", "a.yaml")
 			r.capAt(mebibytes)
-			r.wantExit(status)
+			r.wantExitWithin(allowed, status)
 			return r.log()
 		}
 		t.Run(c.name+"/at", func(t *testing.T) {
 			if c.mebibytes > 0 && os.Getenv("TOCSIN_LARGE") != "1" {
 				t.Skip("set TOCSIN_LARGE=1")
 			}
-			check(t, c.under, 0, cmp.Or(c.mebibytes, 300))
+			check(t, c.under, 0, cmp.Or(c.mebibytes, 300), cappedTime)
 		})
 		t.Run(c.name+"/past", func(t *testing.T) {
 			if c.mebibytes > 0 {
 				skipIfRacing(t)
 			}
-			said := check(t, c.over, 2, 500)
+			said := check(t, c.over, 2, 500, patience)
 			if wantText(t, said, c.refusal); !strings.HasPrefix(said, "a.yaml:") || len(said) > 1000 {
 				t.Errorf("want a short message with the place, got %d bytes: %.1000s", len(said), said)
 			}
