@@ -24,7 +24,9 @@ const (
 )
 
 const (
-	chunkSize = 1 << 20
+	// The embedded store needs a run of free pages for each record. Runs of a megabyte
+	// get broken up, and its file then keeps growing though it holds no more.
+	chunkSize = 64 << 10
 	// A snapshot is taken when the log is twice the last one's size, and at least
 	// this. Writing them then costs less than the log does.
 	shortestLog = 1 << 20
