@@ -135,6 +135,16 @@ func TestACrashBeforeTheReplyLeavesAStrayThatEndsWhenItNotifies(t *testing.T) {
 	}
 }
 
+func TestASubscriptionMadeTooLateToBeSavedIsNotHandedOn(t *testing.T) {
+	simulate(t, quirks{beforeReply: func() { time.Sleep(lastWord / 2) }}, func(w *world) {
+		m := w.start(simulated())
+		w.wantLive("s1")
+		m.Keep()
+		m.Close()
+		w.wantLive()
+	})
+}
+
 func TestASubscriptionWhoseReplyWasLostIsAdopted(t *testing.T) {
 	simulate(t, quirks{loseReplies: true}, func(w *world) {
 		m := w.start(simulated())

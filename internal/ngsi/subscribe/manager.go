@@ -54,6 +54,7 @@ type Manager struct {
 
 	saving sync.Mutex
 	saved  []byte
+	stored []record // as last known to be in the store
 
 	mu    sync.RWMutex // also guards what changes in a slot
 	slots []*slot
@@ -84,6 +85,7 @@ func (m *Manager) Load(ctx context.Context, state source.State) error {
 	if err != nil {
 		return source.Fatal(err)
 	}
+	m.stored = slices.Clone(records)
 	slots := m.reconcile(records)
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -158,10 +160,15 @@ func (m *Manager) Close() {
 	defer m.client.http.CloseIdleConnections()
 	var keep bool
 	m.locked(func() { keep = m.keep })
-	if keep || m.state.Leased {
+	slots := m.snapshot()
+	if keep { // but not one that was made too late to be saved, which the next would not know of
+		slots = slices.DeleteFunc(slots, func(s *slot) bool {
+			return s.ID == "" || m.state.Position == nil || slices.ContainsFunc(m.stored, func(r record) bool { return r.ID == s.ID })
+		})
+	} else if m.state.Leased {
 		return
 	}
-	if err := m.Unsubscribe(context.Background()); err != nil {
+	if err := m.end(context.Background(), slots); err != nil {
 		m.log.Warn("cannot unsubscribe; the subscription is left to expire", "error", err)
 	}
 }
@@ -171,9 +178,12 @@ func (m *Manager) Close() {
 func (m *Manager) Unsubscribe(ctx context.Context) error {
 	m.halt()
 	defer m.client.http.CloseIdleConnections()
+	return m.end(ctx, m.snapshot())
+}
+
+func (m *Manager) end(ctx context.Context, slots []*slot) error {
 	ctx, cancel := context.WithTimeout(ctx, closeTimeout)
 	defer cancel()
-	slots := m.snapshot()
 	errs := make([]error, len(slots))
 	var ending sync.WaitGroup
 	for i, s := range slots {

@@ -115,6 +115,6 @@ func (m *Manager) save(ctx context.Context) error {
 	if err := m.state.Position.Save(ctx, data); err != nil {
 		return fmt.Errorf("save the subscriptions: %w", err)
 	}
-	m.saved = data
+	m.saved, m.stored = data, p.Subscriptions
 	return nil
 }
