@@ -268,7 +268,7 @@ func TestASilentBrokerFailsAckAndDoesNotHoldUpClose(t *testing.T) {
 	publish(b, 0, 1)
 	s := open(t, b, pulsar.Config{Timeout: time.Minute})
 	messages := read(t, s, 1)
-	defer b.Silence()()
+	resume := b.Silence()
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
 	if s.Ack(ctx, settled(messages)) == nil {
@@ -279,6 +279,9 @@ func TestASilentBrokerFailsAckAndDoesNotHoldUpClose(t *testing.T) {
 	if took := time.Since(start); took > 3*time.Second {
 		t.Errorf("Close took %v", took)
 	}
+	// Were the broker to end first, the client would look for it until its minute is up.
+	resume()
+	pulsartest.Await(t, "the goodbye", func() bool { return b.Subscription(topic, subscription).Consumers == 0 })
 }
 
 func TestNewReportsEveryMistake(t *testing.T) {
