@@ -57,7 +57,7 @@ func (e *Engine) RehearseAt(start time.Time) *Rehearsal {
 	p := e.plan()
 	r := &Rehearsal{
 		now: start, router: router{plan: p, silences: *p.silences.Load()},
-		seen: map[store.Key]time.Time{}, memory: p.newNoise(p.cfg.Capacity.StateBytes),
+		seen: map[store.Key]time.Time{}, memory: p.newNoise(),
 	}
 	r.memory.Note = func(o noise.Outcome) { r.remark(r.rule, remarkOf[o]) }
 	r.machines = map[string]condition.Machine{noiseKeeper: r.memory}

@@ -117,8 +117,8 @@ func (p *plan) addOutputs() {
 	}
 }
 
-func (p *plan) newNoise(maxBytes int64) *noise.Machine {
-	return noise.New(noise.Settings{Rules: p.noiseRules(), MaxBytes: maxBytes})
+func (p *plan) newNoise() *noise.Machine {
+	return noise.New(noise.Settings{Rules: p.noiseRules(), MaxBytes: p.cfg.Capacity.StateBytes})
 }
 
 func (p *plan) noiseRules() map[string]noise.Rule {

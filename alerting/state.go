@@ -46,7 +46,7 @@ func (s *shift) startKeeper(ctx context.Context, f feed) error {
 	if f.name == statementKeeper {
 		return s.keep(ctx, newKeeper(s, f.name, s.cfg.Statements.NewMachine()), f)
 	}
-	machine := s.plan().newNoise(s.cfg.Capacity.StateBytes)
+	machine := s.plan().newNoise()
 	k := newKeeper(s, f.name, machine)
 	err := s.keep(ctx, k, f)
 	k.mu.Lock()

@@ -43,14 +43,10 @@ func explainCommand(registry *config.Registry) *cobra.Command {
 	flags.Func("wait", "let this `duration` pass after the events, at once, and explain what comes due", ageInto(&f.wait))
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		files, events := args[:len(args)-1], args[len(args)-1]
-		job, err := loader.load(files)
-		if err != nil && len(files) == 0 {
-			return misuse{fmt.Errorf("%w; explain takes the job's files and then a file of events", err)}
-		} else if err != nil {
+		job, events, err := loader.loadWithEvents(cmd, args)
+		if err != nil {
 			return err
 		}
-		printWarnings(cmd, job)
 		return f.explain(cmd, job, events)
 	}
 	return cmd

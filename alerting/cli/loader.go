@@ -70,6 +70,17 @@ func (l *loader) load(files []string) (*config.Job, error) {
 	return job, nil
 }
 
+// loadWithEvents is for a command whose last argument is a file of events. It prints the job's warnings.
+func (l *loader) loadWithEvents(cmd *cobra.Command, args []string) (job *config.Job, events string, err error) {
+	files, events := args[:len(args)-1], args[len(args)-1]
+	if job, err = l.load(files); err == nil {
+		printWarnings(cmd, job)
+	} else if len(files) == 0 {
+		err = misuse{fmt.Errorf("%w; %s takes the job's files and then a file of events", err, cmd.Name())}
+	}
+	return job, events, err
+}
+
 // loadRunnable also checks what matters only to a job that is to run.
 func (l *loader) loadRunnable(files []string) (*config.Job, error) {
 	job, err := l.load(files)

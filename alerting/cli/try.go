@@ -31,14 +31,10 @@ func tryCommand(registry *config.Registry) *cobra.Command {
 	cmd.Flags().Func("wait", "let this `duration` pass after the events, at once, to show what timers would send", ageInto(&wait))
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		files, events := args[:len(args)-1], args[len(args)-1]
-		job, err := loader.load(files)
-		if err != nil && len(files) == 0 {
-			return misuse{fmt.Errorf("%w; try takes the job's files and then a file of events", err)}
-		} else if err != nil {
+		job, events, err := loader.loadWithEvents(cmd, args)
+		if err != nil {
 			return err
 		}
-		printWarnings(cmd, job)
 		t, err := newTrier(cmd, job, *from, *ignoreExpiry)
 		if err != nil {
 			return err
