@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
@@ -32,7 +33,7 @@ func (s *shift) adopt(ctx context.Context, c census) error {
 	return nil
 }
 
-func (s *shift) empty(ctx context.Context, queues []store.Queue, lease store.Lease) error {
+func (s *shift) empty(ctx context.Context, queues []layout.Queue, lease store.Lease) error {
 	moved := 0
 	for _, q := range queues {
 		err := s.scan(ctx, q.Table(), func(records []store.Record) error {
@@ -50,7 +51,7 @@ func (s *shift) empty(ctx context.Context, queues []store.Queue, lease store.Lea
 
 // move puts each record where the configuration now says that it belongs: in one
 // of this shift's queues, or among the dead letters.
-func (s *shift) move(ctx context.Context, from store.Queue, records []store.Record, lease store.Lease) error {
+func (s *shift) move(ctx context.Context, from layout.Queue, records []store.Record, lease store.Lease) error {
 	if len(records) == 0 {
 		return nil
 	}
@@ -110,12 +111,12 @@ func (s *shift) commitMove(ctx context.Context, b *store.Batch) error {
 }
 
 // reroute returns what becomes of a record under the rules of today.
-func (s *shift) reroute(ctx context.Context, r *router, from store.Queue, record store.Record, now time.Time) ([]*delivery, error) {
-	stored, err := store.DecodeDelivery(record.Data)
+func (s *shift) reroute(ctx context.Context, r *router, from layout.Queue, record store.Record, now time.Time) ([]*delivery, error) {
+	stored, err := layout.DecodeDelivery(record.Data)
 	switch {
 	case err != nil:
 		return []*delivery{damaged(record, err)}, nil
-	case from == store.ReplayQueue(from.Destination):
+	case from == layout.ReplayQueue(from.Destination):
 		return s.replay(ctx, r.replay(stored, from.Destination), &stored, now)
 	default:
 		return []*delivery{r.restore(stored)}, nil

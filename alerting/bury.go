@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/alerting/internal/journal"
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
@@ -12,7 +13,7 @@ import (
 func (s *shift) deadLetter(d *delivery, now time.Time) (b store.Batch) {
 	d.nameDestination()
 	letter := store.DeadLetter{ID: s.ids.Next(now), Reason: d.reason, Delivery: d.Delivery}
-	b.Put(store.DeadTable, letter.ID, letter.Encode())
+	b.Put(layout.DeadTable, letter.ID, layout.EncodeDeadLetter(&letter))
 	return b
 }
 
@@ -71,7 +72,7 @@ func (s *shift) suspect(id store.ID, table string) {
 func (s *shift) pruneDead(ctx context.Context, bytes int64, now time.Time) error {
 	limit := s.cfg.Capacity
 	for page := 1; ; page = scanPage { // usually a look at the oldest is enough
-		records, err := s.cfg.Store.Scan(ctx, store.DeadTable, store.ID{}, page)
+		records, err := s.cfg.Store.Scan(ctx, layout.DeadTable, store.ID{}, page)
 		if err != nil {
 			return err
 		}
@@ -81,7 +82,7 @@ func (s *shift) pruneDead(ctx context.Context, bytes int64, now time.Time) error
 				break
 			}
 			bytes -= int64(len(r.Data))
-			b.Delete(store.DeadTable, r.ID)
+			b.Delete(layout.DeadTable, r.ID)
 		}
 		if len(b.Writes) == 0 {
 			return nil

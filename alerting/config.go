@@ -35,10 +35,10 @@ type Config struct {
 	// conditions may call Functions.
 	Silences  []expiry.Silence    `yaml:"silences" validate:"dive"`
 	Functions condition.Functions `yaml:"-" validate:"-"`
-	// Variables were filled into conditions, templates, statements or sinks, and
-	// may be secrets. Explanations, the admin page and the errors of rules,
-	// statements and attempts show their names instead.
-	Variables []condition.Variable `yaml:"-" validate:"-"`
+	// Variables are values, by name, that were filled into conditions, templates,
+	// statements or sinks, and may be secrets. Explanations, the admin page and the
+	// errors of rules, statements and attempts show ${NAME} instead.
+	Variables map[string]string `yaml:"-" validate:"-"`
 
 	// Limits overrides, by a sink's name, what that sink or the engine would choose.
 	Limits map[string]Limits `yaml:"limits" validate:"dive"`
@@ -65,7 +65,7 @@ type Config struct {
 func (cfg Config) withDefaults() Config {
 	cfg.DrainTimeout = cmp.Or(cfg.DrainTimeout, 10*time.Second)
 	cfg.Sources, cfg.Sinks, cfg.Silences = maps.Clone(cfg.Sources), maps.Clone(cfg.Sinks), slices.Clone(cfg.Silences)
-	cfg.Variables = slices.Clone(cfg.Variables)
+	cfg.Variables = maps.Clone(cfg.Variables)
 
 	c := &cfg.Capacity
 	c.MemoryBytes = cmp.Or(c.MemoryBytes, 64<<20)

@@ -7,6 +7,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tocsin/tocsin/alerting/internal/journal"
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/prose"
 	"github.com/tocsin/tocsin/internal/queue"
@@ -59,7 +60,7 @@ func (d *delivery) nameDestination() {
 
 func (d *delivery) encode() []byte {
 	d.nameDestination()
-	return d.Encode()
+	return layout.EncodeDelivery(&d.Delivery)
 }
 
 // leaveWindow lets the source be read further although d is not settled.

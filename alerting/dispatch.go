@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/sink"
 )
@@ -28,11 +29,11 @@ type destinationKey struct {
 
 // tableOf names the shift's queue for a destination.
 func (s *shift) tableOf(k destinationKey) string {
-	return store.Queue{Owner: s.lease.Name, Destination: k.outlet.id + " " + k.host}.Table()
+	return layout.Queue{Owner: s.lease.Name, Destination: k.outlet.id + " " + k.host}.Table()
 }
 
 // destinationOf undoes tableOf. The outlet is nil if it is no longer configured.
-func (s *shift) destinationOf(q store.Queue) destinationKey {
+func (s *shift) destinationOf(q layout.Queue) destinationKey {
 	id, host, _ := strings.Cut(q.Destination, " ")
 	return destinationKey{s.plan().outlets[id], host}
 }

@@ -25,8 +25,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/internal/logs"
 )
 
@@ -37,8 +37,9 @@ var ErrStoreFull = errors.New("the store is full")
 // An Engine runs rules. Its methods are safe for concurrent use.
 type Engine struct {
 	current atomic.Pointer[plan]
+	store   store.Store
 	log     *slog.Logger
-	ids     *store.Sequence
+	ids     *layout.Sequence
 	named   bool // the host chose the instance's name
 	started atomic.Bool
 	// stopping is set from when Run's context ends.
@@ -48,8 +49,8 @@ type Engine struct {
 	tracer     Tracer
 	counts     counters
 	storeFault fault
-	refusal    atomic.Pointer[string] // see SetReloadProblem
-	shifts     sync.Map               // of *shift, from when each has resumed until it stops
+	refused    atomic.Bool // see ReportReload
+	shifts     sync.Map    // of *shift, from when each has resumed until it stops
 
 	// changing is held to replace the plan, to start a term and to end for good.
 	changing sync.Mutex
@@ -61,7 +62,7 @@ type Engine struct {
 // mistake at once.
 func New(cfg Config) (*Engine, error) {
 	e := &Engine{
-		log: logs.Throttle(cmp.Or(cfg.Logger, slog.Default())), ids: store.NewSequence(),
+		store: cfg.Store, log: logs.Throttle(cmp.Or(cfg.Logger, slog.Default())), ids: layout.NewSequence(),
 		named: cfg.Instance != "", observers: slices.Clone(cfg.Observers), tracer: cfg.Tracer,
 	}
 	cfg.Instance = cmp.Or(cfg.Instance, rand.Text())
@@ -75,11 +76,9 @@ func New(cfg Config) (*Engine, error) {
 
 func (e *Engine) plan() *plan { return e.current.Load() }
 
-// Store returns the engine's store, for packages dead and silence to work on.
-func (e *Engine) Store() store.Store { return e.plan().cfg.Store }
-
-// Functions returns those that a silence's condition may call.
-func (e *Engine) Functions() condition.Functions { return e.plan().cfg.Functions }
+// Config returns the configuration in force, with its defaults filled in. Its maps
+// and slices are the engine's own: to change one for [Engine.Reload], copy it.
+func (e *Engine) Config() Config { return e.plan().cfg }
 
 // Run reads and delivers until ctx is done. It then stops reading, finishes what
 // it has read, acknowledges it and closes the sources and sinks. Deliveries that

@@ -7,14 +7,18 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/tocsin/tocsin/alerting/internal/noise"
+	"github.com/tocsin/tocsin/alerting/internal/shown"
 	"github.com/tocsin/tocsin/alerting/silence"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/expiry"
+	"github.com/tocsin/tocsin/internal/predicate"
+	"github.com/tocsin/tocsin/internal/veil"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -78,14 +82,18 @@ func (r *Rehearsal) explain(f focus, do func()) Explanation {
 	do()
 	r.router.trail, r.trials = nil, nil
 	if r.explainer == nil {
-		r.explainer = condition.NewExplainer(r.router.matchers, t.plan.cfg.Variables...)
+		r.explainer = predicate.NewExplainer(r.router.predicates, t.plan.cfg.Variables)
 	}
 	n := narrator{Explainer: r.explainer, focus: f, trail: t, live: r.live, router: router{plan: t.plan, silences: r.router.silences}}
 	return n.tell(r.now)
 }
 
-// matchers yields every condition that r may evaluate.
-func (r *router) matchers(yield func(condition.Matcher) bool) {
+// predicates yields every compiled condition that r may evaluate.
+func (r *router) predicates(each func(*predicate.Predicate) bool) {
+	yield := func(m condition.Matcher) bool {
+		p := shown.Predicate(m)
+		return p == nil || each(p)
+	}
 	for _, rule := range r.plan.rules {
 		if !yield(rule.when) || !yield(rule.resolveWhen) {
 			return
@@ -111,13 +119,13 @@ func (e *Engine) Explain(ctx context.Context, m source.Message, opts ...ExplainO
 	r := e.Rehearse()
 	asking, cancel := context.WithTimeout(ctx, explainTimeout)
 	defer cancel()
-	r.live = &live{ctx: asking, store: e.Store(), shifts: e.running(), inFlight: map[store.Key]bool{}}
+	r.live = &live{ctx: asking, store: e.store, shifts: e.running(), inFlight: map[store.Key]bool{}}
 	if len(r.live.shifts) == 0 {
 		r.live.warn("This engine is not at work: it is not running, or is standing by for another replica.")
 	}
-	for _, v := range r.router.plan.cfg.Variables {
-		if bytes.Contains(m.Data, []byte("${"+v.Name+"}")) {
-			r.live.warn("The event holds ${%s}, which is taken as it is. If it stands for a hidden value, the real event may fare otherwise.", v.Name)
+	for _, name := range slices.Sorted(maps.Keys(r.router.plan.cfg.Variables)) {
+		if bytes.Contains(m.Data, []byte(veil.Reference(name))) {
+			r.live.warn("The event holds ${%s}, which is taken as it is. If it stands for a hidden value, the real event may fare otherwise.", name)
 		}
 	}
 	r.live.loadSilences(&r.router)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/shown"
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/expiry"
@@ -74,17 +75,14 @@ func (n *narrator) hit(m condition.Matcher, hit *condition.Hit) *condition.Claus
 	return n.clause(m, true, hit.Err)
 }
 
-// hostMatcher is shown for a condition that has no text.
-const hostMatcher = "(a Go function)"
-
 // clause explains a matcher. Of a host's own there is only the answer that it gave.
 func (n *narrator) clause(m condition.Matcher, matched bool, err error) *condition.Clause {
-	clause := condition.Clause{Text: hostMatcher, Result: matched && err == nil}
+	clause := condition.Clause{Text: shown.HostMatcher, Result: matched && err == nil}
 	switch c, compiled := m.(*condition.Condition); {
 	case m == nil || compiled && (c == nil || c.String() == ""):
 		return nil
 	case compiled:
-		clause = n.Explain(c, &n.router.event)
+		clause = n.Explain(shown.Predicate(c), &n.router.event)
 	case err != nil:
 		clause.Error = n.Show(err.Error(), longestDetail)
 	}
@@ -208,7 +206,7 @@ func (n *narrator) hintsOf(expression string) []string {
 	if err != nil {
 		return nil
 	}
-	return n.Explain(c, &n.router.event).Hints
+	return n.Explain(shown.Predicate(c), &n.router.event).Hints
 }
 
 // dedupe takes no gate if it is the rule's memory that dedupes.
@@ -275,7 +273,7 @@ func (n *narrator) request(t Trial) Request {
 	if t.Err != nil {
 		return Request{To: t.To, Error: n.Show(t.Err.Error(), longestDetail)}
 	}
-	note := n.trail.plan.shown(t)
+	note := t.Shown()
 	byName := func(fields event.Fields) map[string]string {
 		if len(fields) == 0 {
 			return nil

@@ -8,10 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/shown"
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/predicate"
 	"github.com/tocsin/tocsin/internal/prose"
 )
 
@@ -31,7 +32,7 @@ const (
 
 // A narrator tells the explanation of one trail.
 type narrator struct {
-	*condition.Explainer
+	*predicate.Explainer
 	focus
 	trail  *trail
 	live   *live // nil in a plain rehearsal
@@ -124,7 +125,7 @@ func (n *narrator) chooseMissed(reached []*visit) (missed []miss) {
 				continue
 			}
 			m := miss{v, c.rule, 1}
-			if when, ok := c.rule.when.(*condition.Condition); ok {
+			if when := shown.Predicate(c.rule.when); when != nil {
 				m.distance = n.Distance(when, e)
 			}
 			if missed = append(missed, m); n.isBrief() && len(missed) == 100*mostMissed {

@@ -234,10 +234,10 @@ func TestExplainAsksAHostsMatcherOnceAndHidesItsSinksSecrets(t *testing.T) {
 
 func TestExplainHidesOneRulesVariableFromTheOthers(t *testing.T) {
 	guarded := called("guarded", to("out"))
-	guarded.When = condition.MustCompile("token == 'hunter2'").WithVariables(condition.Variable{Name: "TOKEN", Value: "hunter2", Offset: 10})
+	guarded.When = condition.MustCompile("token == 'hunter2'")
 	other := when("token", to("out"))
 	other.Dedupe = &expiry.Dedupe{Key: template.MustKey("token"), For: time.Hour}
-	x := unstarted(t, alerting.Config{Rules: []alerting.Rule{guarded, other}}).Rehearse().Explain(messageOf(`{"token":"hunter2"}`))
+	x := unstarted(t, alerting.Config{Rules: []alerting.Rule{guarded, other}, Variables: map[string]string{"TOKEN": "hunter2"}}).Rehearse().Explain(messageOf(`{"token":"hunter2"}`))
 	wantText(t, x, "token == '${TOKEN}'", `| {"token":"${TOKEN}"}`, "the key ${TOKEN} is new")
 	if encoded, err := json.Marshal(x); err != nil || strings.Contains(string(encoded), "hunter2") {
 		t.Fatal(string(encoded), err)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"testing"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/silence"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/alerting/store/memory"
@@ -27,7 +28,7 @@ func FuzzRecords(f *testing.F) {
 
 		db := memory.New()
 		var b store.Batch
-		b.Put(store.SilenceTable, store.ID{1}, data)
+		b.Put(layout.SilenceTable, store.ID{1}, data)
 		if err := db.Commit(t.Context(), &b); err != nil {
 			t.Fatal(err)
 		}

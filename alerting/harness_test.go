@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/alerting/store/memory"
 	"github.com/tocsin/tocsin/condition"
@@ -337,8 +338,8 @@ func records(tb testing.TB, s store.Store, table string) (all []store.Record) {
 
 func deadLetters(tb testing.TB, s store.Store) (letters []store.DeadLetter) {
 	tb.Helper()
-	for _, r := range records(tb, s, store.DeadTable) {
-		letter, err := store.DecodeDeadLetter(r)
+	for _, r := range records(tb, s, layout.DeadTable) {
+		letter, err := layout.DecodeDeadLetter(r)
 		if err != nil {
 			tb.Fatal(err)
 		}
@@ -362,7 +363,7 @@ func (b *bench) waiting() (n int) {
 		b.Fatal(err)
 	}
 	for _, t := range tables {
-		if _, ok := store.QueueOf(t.Name); ok {
+		if _, ok := layout.QueueOf(t.Name); ok {
 			n += t.Records
 		}
 	}

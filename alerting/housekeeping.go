@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/internal/backoff"
 )
 
@@ -16,8 +16,8 @@ const housekeepingEvery = time.Second
 // A census is what the Store held at one moment.
 type census struct {
 	Usage
-	queues map[string][]store.Queue // by owner
-	tables map[string]bool          // the others
+	queues map[string][]layout.Queue // by owner
+	tables map[string]bool           // the others
 }
 
 // A footprint is the size of the queues that other leases hold.
@@ -70,13 +70,13 @@ func (s *shift) survey(ctx context.Context) (census, error) {
 		return census{}, err
 	}
 	s.storeFault.clear()
-	c := census{queues: map[string][]store.Queue{}, tables: map[string]bool{}}
+	c := census{queues: map[string][]layout.Queue{}, tables: map[string]bool{}}
 	others := footprint{byDestination: map[destinationKey]int64{}}
 	for _, t := range tables {
-		if t.Name == store.DeadTable {
+		if t.Name == layout.DeadTable {
 			c.DeadLetters, c.DeadBytes = int64(t.Records), t.Bytes
 		}
-		q, ok := store.QueueOf(t.Name)
+		q, ok := layout.QueueOf(t.Name)
 		if !ok {
 			if c.tables[t.Name] = true; strings.HasPrefix(t.Name, outboxPrefix) {
 				c.Waiting, c.WaitingBytes = c.Waiting+int64(t.Records), c.WaitingBytes+t.Bytes

@@ -43,7 +43,7 @@ func (e *Engine) acquire(ctx context.Context, p post) (lease store.Lease, until 
 			return err
 		}
 		until = time.Now().Add(leaseTime)
-		lease, err = e.Store().Acquire(ctx, store.Lease{Name: name, Holder: e.plan().cfg.Instance}, leaseTime)
+		lease, err = e.store.Acquire(ctx, store.Lease{Name: name, Holder: e.plan().cfg.Instance}, leaseTime)
 		if err != nil && ctx.Err() == nil {
 			return cmp.Or(e.listen(ctx, p.feeds), err)
 		}

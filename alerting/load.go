@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/backoff"
 )
@@ -163,7 +164,7 @@ func (q *destination) read(ctx context.Context, tickets []ticket, t trip) ([]*de
 		}
 		delete(t.records, ticket.id)
 		var d *delivery
-		if stored, err := store.DecodeDelivery(data); err != nil {
+		if stored, err := layout.DecodeDelivery(data); err != nil {
 			d = damaged(store.Record{ID: ticket.id, Data: data}, err)
 		} else {
 			d = r.restore(stored)

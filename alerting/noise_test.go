@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/silence"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/alerting/store/memory"
@@ -185,7 +186,7 @@ func TestStoredSilenceReachesTheEngineAndRunsOut(t *testing.T) {
 		wantAll(b, "delivered", out.Bodies(), "1", "30", "4")
 		want(b, "by the other rule", len(other.Delivered()), 4)
 		want(b, "counted", e.Stats().Silenced, 1)
-		want(b, "left in the store", len(records(b, b.disk, store.SilenceTable)), 0)
+		want(b, "left in the store", len(records(b, b.disk, layout.SilenceTable)), 0)
 	})
 }
 

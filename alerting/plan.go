@@ -10,11 +10,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/expiry"
 	"github.com/tocsin/tocsin/internal/backoff"
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/veil"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/template"
 )
@@ -33,7 +33,7 @@ type plan struct {
 	identities
 	hints check.Suggester
 
-	veil     *condition.Veil // of cfg.Variables
+	veil     *veil.Veil // of cfg.Variables
 	meters   meters
 	silences atomic.Pointer[[]expiry.Silence] // the configured ones, then the stored
 	edition  int                              // how many plans came before it
@@ -105,7 +105,7 @@ func newPlan(cfg Config, before *plan) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.veil = condition.NewVeil(cfg.Variables...)
+	p.veil = veil.New(cfg.Variables)
 	for _, s := range p.streams {
 		s.buildIndex()
 	}

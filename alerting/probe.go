@@ -35,8 +35,8 @@ type TestSend struct {
 	Headers event.Fields
 }
 
-// A TestAttempt is one notification of a [TestSend]. Its Trial is for [Engine.Shown],
-// and has an Err unless the other side accepted it.
+// A TestAttempt is one notification of a [TestSend]. Its Trial
+// has an Err unless the other side accepted it.
 type TestAttempt struct {
 	Trial
 	// Tried is false if it could not be rendered, or if the sink's preview refused it.

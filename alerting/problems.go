@@ -24,8 +24,8 @@ func (e *Engine) Problems() (problems []Problem) {
 	} else if e.stopping.Load() {
 		return []Problem{{Part: "engine", Cause: "it is stopping or has stopped", Unready: true}}
 	}
-	if cause := e.refusal.Load(); cause != nil && *cause != "" {
-		problems = append(problems, Problem{Part: "engine", Name: "reload", Cause: *cause})
+	if e.refused.Load() {
+		problems = append(problems, Problem{Part: "engine", Name: "reload", Cause: "the files could not be put to work, and an earlier job goes on; the log says why"})
 	}
 	if cause := e.storeProblem(); cause != "" {
 		problems = append(problems, Problem{Part: "store", Cause: cause})
@@ -61,9 +61,10 @@ func (e *Engine) Problems() (problems []Problem) {
 	return problems
 }
 
-// SetReloadProblem has [Engine.Problems] say why the engine does not run what it was
-// last asked to, until it is called with no cause. Readiness is not affected.
-func (e *Engine) SetReloadProblem(cause string) { e.refusal.Store(&cause) }
+// ReportReload is a config.Reloader's Report. After an error, and until it is given nil,
+// [Engine.Problems] says that the engine does not run its latest files. It leaves out the
+// error, which may quote them, since health is served to anyone. Readiness is not affected.
+func (e *Engine) ReportReload(problem error) { e.refused.Store(problem != nil) }
 
 func (e *Engine) storeProblem() string {
 	for _, s := range e.running() {

@@ -10,6 +10,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/internal/noise"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/internal/predicate"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/source"
 )
@@ -27,7 +28,7 @@ type Rehearsal struct {
 	rule     *rule
 
 	memory    *noise.Machine // one of the machines
-	explainer *condition.Explainer
+	explainer *predicate.Explainer
 	live      *live // nil unless it stands in for the running engine
 }
 
@@ -37,7 +38,7 @@ type Trial struct {
 	// At is the time on the rehearsal's clock.
 	At time.Time
 	// Notification is what would be sent, as the sink shows it if it is a [sink.Previewer].
-	// It holds the values of [Config.Variables], which [Engine.Shown] hides.
+	// It holds the values of [Config.Variables], which [Trial.Shown] hides.
 	Notification sink.Notification
 	// Withheld says why nothing would be sent for now, if that is so: "expired",
 	// "silenced", "duplicate", "throttled" or "digested".
@@ -45,6 +46,7 @@ type Trial struct {
 	// Err says why there would be a dead letter.
 	Err error
 
+	plan *plan // nil if there is no notification
 	// given is what the sink previewed, if that may hold a variable.
 	given *sink.Notification
 }
@@ -196,7 +198,7 @@ func (r *Rehearsal) add(t Trial) {
 }
 
 func (p *plan) trialOf(d *delivery) Trial {
-	t := Trial{Rule: d.Rule}
+	t := Trial{Rule: d.Rule, plan: p}
 	if d.action != nil {
 		t.To = d.action.outlet.sinkName
 	}

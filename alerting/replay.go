@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
@@ -79,7 +80,7 @@ func (s *shift) replay(ctx context.Context, verdicts []verdict, letter *store.De
 			continue
 		}
 		// This was checked when the replay was asked for, but that may have been long ago.
-		if mark, err := s.cfg.Store.Value(ctx, store.SupersededMark(d.ID)); err != nil {
+		if mark, err := s.cfg.Store.Value(ctx, layout.SupersededMark(d.ID)); err != nil {
 			return nil, err
 		} else if mark != nil {
 			d.giveUp(store.Superseded, errSuperseded)

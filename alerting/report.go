@@ -9,8 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/alerting/internal/shown"
 	"github.com/tocsin/tocsin/internal/queue"
+	"github.com/tocsin/tocsin/internal/veil"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -30,7 +31,7 @@ func (e *Engine) Status() Status {
 	for _, r := range p.rules {
 		i, ok := listed[r.meter]
 		if !ok {
-			i, s.Rules = len(s.Rules), append(s.Rules, r.status())
+			i, s.Rules = len(s.Rules), append(s.Rules, r.status(p.veil))
 			listed[r.meter] = i
 		}
 		for _, a := range r.actions {
@@ -67,22 +68,25 @@ func (p *plan) streamStatus() (streams []StreamStatus) {
 			streams = append(streams, StreamStatus{Name: s.Name, From: []string{s.From}})
 		}
 	}
+	if len(p.results) == 0 {
+		return streams
+	}
+	inputs := slices.DeleteFunc(slices.Clone(p.cfg.Statements.Inputs()), func(name string) bool { return !p.streams[name].feedsStatements })
 	for _, s := range p.results {
-		inputs := slices.DeleteFunc(slices.Clone(p.cfg.Statements.Inputs()), func(name string) bool { return !p.streams[name].feedsStatements })
 		streams = append(streams, StreamStatus{Name: s.name, From: inputs, Statements: true})
 	}
 	return streams
 }
 
-func (r *rule) status() RuleStatus {
+func (r *rule) status(v *veil.Veil) RuleStatus {
 	m := r.meter
 	count := func(what remark) int64 { return m.remarks[what].Load() }
 	s := RuleStatus{
 		Name: r.name, From: r.stream.name, Matched: m.matched.Load(), Deliveries: m.deliveries(),
 		Expired: count(expired), Silenced: count(silenced), Duplicates: count(duplicate), Throttled: count(throttled), Digested: count(digested),
 	}
-	if c, ok := r.when.(*condition.Condition); ok && c != nil {
-		s.When = c.Redacted()
+	if shown.Predicate(r.when) != nil {
+		s.When = shown.Condition(v, r.when)
 	}
 	return s
 }

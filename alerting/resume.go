@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/backoff"
 )
@@ -73,7 +74,7 @@ func (s *shift) indexQueues(ctx context.Context) error {
 	s.mu.Unlock()
 	s.bytes.Store(0)
 	s.waiting.level.Store(0)
-	s.strays = map[store.Queue]bool{}
+	s.strays = map[layout.Queue]bool{}
 
 	c, err := s.surveyNow(ctx)
 	for _, from := range c.queues[s.lease.Name] {
@@ -97,7 +98,7 @@ func (s *shift) indexQueues(ctx context.Context) error {
 }
 
 func (s *shift) belongs(r store.Record, to destinationKey) (store.Delivery, bool) {
-	d, err := store.DecodeDelivery(r.Data)
+	d, err := layout.DecodeDelivery(r.Data)
 	a := s.plan().actionOf(&d)
 	return d, err == nil && a != nil && a.outlet == to.outlet
 }
@@ -123,9 +124,9 @@ func (s *shift) recallBuried(ctx context.Context) error {
 	if !slices.ContainsFunc(s.post.feeds, func(f feed) bool { return f.ordered }) {
 		return nil
 	}
-	return s.scan(ctx, store.DeadTable, func(records []store.Record) error {
+	return s.scan(ctx, layout.DeadTable, func(records []store.Record) error {
 		for _, r := range records {
-			if letter, err := store.DecodeDeadLetter(r); err == nil {
+			if letter, err := layout.DecodeDeadLetter(r); err == nil {
 				s.ids.Follow(letter.Delivery.ID)
 				s.buried.add(s.chainKeyOf(&letter.Delivery), letter.Delivery.ID, letter.ID.Time())
 			}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/sink/sinktest"
@@ -64,7 +65,7 @@ func TestRefusalIsNotRetriedAndKeepsNoSecret(t *testing.T) {
 		pass(time.Hour)
 		want(b, "attempts", len(out.Attempts()), 1)
 		want(b, "destination", b.onlyDeadLetter(store.Refused).Destination, "out crm.example")
-		kept := string(records(b, b.disk, store.DeadTable)[0].Data) + b.log.String()
+		kept := string(records(b, b.disk, layout.DeadTable)[0].Data) + b.log.String()
 		want(b, "secret kept", strings.Contains(kept, "hunter2"), false)
 		b.wantAcked(1)
 	})

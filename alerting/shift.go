@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/alerting/internal/journal"
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/expiry"
 )
@@ -59,15 +60,15 @@ type shift struct {
 	inPlace context.Context
 	sorted  context.CancelFunc
 	// These belong to resume, and then to keepHouse.
-	strays        map[store.Queue]bool
+	strays        map[layout.Queue]bool
 	prunedThrough time.Time
 	compiled      map[store.ID]expiry.Silence
 }
 
 func newShift(ctx context.Context, e *Engine, t *term, p post, lease store.Lease, until time.Time) *shift {
 	s := &shift{
-		Engine: e, cfg: &e.plan().cfg, term: t, post: p, lease: lease, shared: e.Store().Shared(),
-		journal:      journal.New(e.Store(), lease, e.log),
+		Engine: e, cfg: &e.plan().cfg, term: t, post: p, lease: lease, shared: e.store.Shared(),
+		journal:      journal.New(e.store, lease, e.log),
 		destinations: map[destinationKey]*destination{}, idle: make(chan *delivery),
 		gates: newGates(),
 		tasks: newGauge(), sending: newGauge(), waiting: newGauge(),

@@ -5,27 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/silence"
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/expiry"
 )
-
-// Silences returns those of [Config.Silences], with each variable in a condition as ${NAME}.
-// They have no ID. The ones in the Store are for package silence to list.
-func (e *Engine) Silences() []silence.Silence {
-	var all []silence.Silence
-	for _, s := range e.plan().cfg.Silences {
-		shown := silence.Silence{Rule: s.Rule, From: s.From, Until: s.Until}
-		if c, compiled := s.When.(*condition.Condition); compiled && c != nil {
-			shown.When = c.Redacted()
-		} else if !compiled && s.When != nil {
-			shown.When = hostMatcher
-		}
-		all = append(all, shown)
-	}
-	return all
-}
 
 func (p *plan) setSilences(stored []expiry.Silence) {
 	p.silences.Store(new(slices.Concat(p.cfg.Silences, stored)))
@@ -41,7 +25,7 @@ func (p *plan) storedSilences() []expiry.Silence {
 // loadSilences adds the Store's silences to the configured ones, and removes those that are over.
 func (s *shift) loadSilences(ctx context.Context, c census) error {
 	var stored []silence.Silence
-	if c.tables[store.SilenceTable] {
+	if c.tables[layout.SilenceTable] {
 		var err error
 		if stored, err = silence.List(ctx, s.cfg.Store); err != nil {
 			return err
@@ -54,7 +38,7 @@ func (s *shift) loadSilences(ctx context.Context, c census) error {
 		one, ok := s.compiled[from.ID]
 		if !ok {
 			var err error
-			if one, err = from.Compile(s.Functions()); err != nil {
+			if one, err = from.Compile(s.plan().cfg.Functions); err != nil {
 				s.log.Warn("a stored silence has no effect here", "silence", from.ID, "error", err)
 				one = expiry.Silence{}
 			}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/dead"
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/alerting/store/memory"
 	"github.com/tocsin/tocsin/expiry"
@@ -215,10 +216,10 @@ func (w *world) stored() map[outcome]bool {
 	tables, _ := w.disk.Tables(context.Background())
 	for _, table := range tables {
 		for _, r := range records(w, w.disk, table.Name) {
-			d, err := store.DecodeDelivery(r.Data)
-			if table.Name == store.DeadTable {
+			d, err := layout.DecodeDelivery(r.Data)
+			if table.Name == layout.DeadTable {
 				var letter store.DeadLetter
-				letter, err = store.DecodeDeadLetter(r)
+				letter, err = layout.DecodeDeadLetter(r)
 				d = letter.Delivery
 			}
 			n, _ := strconv.Atoi(d.EventID)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/alerting/internal/journal"
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
@@ -81,7 +82,7 @@ func (s *shift) supersede(d *delivery) *journal.Change {
 	}
 	change := new(journal.Change)
 	for _, g := range earlier {
-		change.Values = append(change.Values, store.Value{Name: store.SupersededMark(g.delivery), Data: []byte{1}, For: s.cfg.Capacity.DeadFor})
+		change.Values = append(change.Values, store.Value{Name: layout.SupersededMark(g.delivery), Data: []byte{1}, For: s.cfg.Capacity.DeadFor})
 	}
 	return change
 }

@@ -55,7 +55,7 @@ func (e *Engine) release(ctx context.Context, kept map[string]store.Lease, posts
 	defer cancel()
 	for name, lease := range kept {
 		if !slices.ContainsFunc(posts, func(p post) bool { return p.lease == name }) {
-			_ = e.Store().Release(ctx, lease) // or else it lapses
+			_ = e.store.Release(ctx, lease) // or else it lapses
 			delete(kept, name)
 		}
 	}

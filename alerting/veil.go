@@ -5,24 +5,21 @@ import (
 	"strings"
 
 	"github.com/tocsin/tocsin/alerting/internal/shown"
-	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/redact"
 	"github.com/tocsin/tocsin/sink"
 )
 
-// Veil hides the values of [Config.Variables], as they are now.
-func (e *Engine) Veil() *condition.Veil { return e.plan().veil }
-
-// Shown returns a trial's notification as people may see it, with ${NAME} for each of [Config.Variables].
-func (e *Engine) Shown(t Trial) sink.Notification { return e.plan().shown(t) }
-
-func (p *plan) shown(t Trial) sink.Notification {
+// Shown returns the notification as people may see it, with ${NAME} for each of [Config.Variables].
+func (t Trial) Shown() sink.Notification {
+	if t.plan == nil {
+		return t.Notification
+	}
 	given := t.Notification
 	if t.given != nil {
 		given = *t.given
 	}
-	return shown.Notification(p.veil, p.cfg.Sinks[t.To], given, t.Notification)
+	return shown.Notification(t.plan.veil, t.plan.cfg.Sinks[t.To], given, t.Notification)
 }
 
 // veiled keeps the variables out of an error, and so out of logs and the Store.
@@ -65,11 +62,15 @@ func (p *plan) sendsSecretVariable(a *action) bool {
 		}
 		texts = append(texts, text)
 	}
-	return slices.ContainsFunc(p.cfg.Variables, func(v condition.Variable) bool {
-		return len(v.Value) >= shortest && redact.IsSecretName(v.Name) && slices.ContainsFunc(redact.Spellings(v.Value), func(value string) bool {
-			return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, value) })
-		})
-	})
+	isSent := func(spelling string) bool {
+		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, spelling) })
+	}
+	for name, value := range p.cfg.Variables {
+		if len(value) >= shortest && redact.IsSecretName(name) && slices.ContainsFunc(redact.Spellings(value), isSent) {
+			return true
+		}
+	}
+	return false
 }
 
 // spelledOutSecrets returns the templates of a's arguments and headers that are named as

@@ -14,6 +14,7 @@ import (
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/dsl"
 	"github.com/tocsin/tocsin/internal/expr"
+	"github.com/tocsin/tocsin/internal/predicate"
 )
 
 // A Matcher decides whether an event is of interest.
@@ -34,11 +35,10 @@ func (f Func) Match(e *event.Event) (bool, error) { return f(e) }
 type Error = dsl.Error
 
 // A Condition is a compiled condition. It is safe for concurrent use.
-type Condition struct {
-	source    string
-	tree      *expr.Node
-	variables []Variable
-}
+type Condition struct{ holder }
+
+// The alias keeps the embedded field unexported.
+type holder = predicate.Holder
 
 // Compile compiles a condition that may call funcs, of which the later win. An
 // empty condition matches everything. The error is an [*Error].
@@ -51,7 +51,7 @@ func Compile(src string, funcs ...Functions) (*Condition, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Condition{source: src, tree: program.Tree()}, nil
+	return &Condition{predicate.Hold(predicate.Predicate{Source: src, Tree: program.Tree()})}, nil
 }
 
 // MustCompile is [Compile] for a condition written in the program. It panics on a mistake.
@@ -66,9 +66,9 @@ func MustCompile(src string, funcs ...Functions) *Condition {
 // Match reports whether e meets the condition. It fails only if a host's function
 // does, or if e supplies a bad regular expression, time zone or duration.
 func (c *Condition) Match(e *event.Event) (bool, error) {
-	v, err := c.tree.Eval(e)
+	v, err := predicate.Of(c).Tree.Eval(e)
 	return err == nil && expr.Truthy(v), err
 }
 
 // String returns the condition as it was written.
-func (c *Condition) String() string { return c.source }
+func (c *Condition) String() string { return predicate.Of(c).Source }

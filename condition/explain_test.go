@@ -10,6 +10,7 @@ import (
 
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/predicate"
 )
 
 func eventOf(t rapid.TB, data string) *event.Event {
@@ -101,10 +102,11 @@ func TestExplainHidesVariables(t *testing.T) {
 		{`pin == ${S}`, `4711`, `pin == ${S}:true{pin=${S}}`},
 		{`${S} > 1`, `hunter2.token`, `${S} > 1:false{}`},
 	} {
-		variable := condition.Variable{Name: "S", Value: tc.value, Offset: strings.Index(tc.written, "${S}")}
-		c := condition.MustCompile(strings.Replace(tc.written, "${S}", tc.value, 1)).WithVariables(variable)
-		if c.Redacted() != tc.written {
-			t.Errorf("%s is redacted as %s", tc.written, c.Redacted())
+		variable := predicate.Variable{Name: "S", Value: tc.value, Offset: strings.Index(tc.written, "${S}")}
+		c := condition.MustCompile(strings.Replace(tc.written, "${S}", tc.value, 1))
+		p := predicate.Of(c)
+		if p.SetVariables(variable); p.Redacted() != tc.written {
+			t.Errorf("%s is redacted as %s", tc.written, p.Redacted())
 		}
 		clause := c.Explain(e)
 		if got := sketch(clause); got != tc.want {
@@ -114,18 +116,6 @@ func TestExplainHidesVariables(t *testing.T) {
 			t.Errorf("%s shows the variable: %s", tc.written, whole)
 		}
 	}
-}
-
-func TestShowLeavesNoPartOfAVariable(t *testing.T) {
-	const secret = "QRSTUVWXYZ"
-	c := condition.MustCompile("a == '" + secret + "'").WithVariables(condition.Variable{Name: "s", Value: secret, Offset: 6})
-	x := condition.NewExplainer(slices.Values([]condition.Matcher{c}))
-	rapid.Check(t, func(t *rapid.T) {
-		text := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{secret, "a", "é"})).Draw(t, "parts"), "")
-		if shown := x.Show(text, rapid.IntRange(0, 60).Draw(t, "limit")); strings.ContainsAny(shown, secret) {
-			t.Fatalf("shows %q", shown)
-		}
-	})
 }
 
 // Each clause's text is itself a condition, and must give the result that is shown beside it.
@@ -149,16 +139,19 @@ func TestExplainAgreesWithMatch(t *testing.T) {
 		}
 		whole := c.Explain(e)
 		agree(c, whole)
-		distance := condition.NewExplainer(slices.Values([]condition.Matcher{})).Distance(c, e)
+		distance := distanceOf(c, e)
 		if text := c.String(); !strings.Contains(text, "fickle") && !strings.Contains(text, "=~ y") && (distance == 0) != whole.Result {
 			t.Fatalf("%s is %v, at a distance of %v", c, whole.Result, distance)
 		}
 	})
 }
 
+func distanceOf(c *condition.Condition, e *event.Event) float64 {
+	return predicate.NewExplainer(slices.Values([]*predicate.Predicate{}), nil).Distance(predicate.Of(c), e)
+}
+
 func TestDistancePutsTheLikeliestRuleFirst(t *testing.T) {
 	e := eventOf(t, `{"device":"d7","temperature":20}`)
-	x := condition.NewExplainer(slices.Values([]condition.Matcher{}))
 	last := 0.0
 	for _, src := range []string{
 		`device == 'd7' AND temprature > 10`,
@@ -167,7 +160,7 @@ func TestDistancePutsTheLikeliestRuleFirst(t *testing.T) {
 		`device == 'd8'`,
 		`device == 'd8' AND temperature > 30`,
 	} {
-		distance := x.Distance(condition.MustCompile(src), e)
+		distance := distanceOf(condition.MustCompile(src), e)
 		if distance <= last {
 			t.Errorf("%s is at %v, want more than %v", src, distance, last)
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/expr"
 	"github.com/tocsin/tocsin/internal/expr/index"
+	"github.com/tocsin/tocsin/internal/predicate"
 )
 
 // An Index finds which of many matchers match an event, at a cost that follows
@@ -26,11 +27,11 @@ type Hit struct {
 
 // NewIndex indexes matchers. A nil one matches everything.
 func NewIndex(matchers []Matcher) *Index {
-	everything := MustCompile("").tree
+	everything := predicate.Of(MustCompile("")).Tree
 	trees := make([]*expr.Node, len(matchers))
 	for rule, m := range matchers {
 		if c, ok := m.(*Condition); ok && c != nil {
-			trees[rule] = c.tree
+			trees[rule] = predicate.Of(c).Tree
 		} else if ok || m == nil {
 			trees[rule] = everything
 		}

@@ -3,9 +3,9 @@ package admin
 import (
 	"strings"
 
-	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/redact"
+	"github.com/tocsin/tocsin/internal/veil"
 )
 
 // An excerpt is the start of an event. It is text, not nested JSON,
@@ -16,18 +16,18 @@ type excerpt struct {
 	Cut   bool   `json:"cut,omitempty"`
 }
 
-func excerptOf(start []byte, size int, veil *condition.Veil) excerpt {
+func excerptOf(start []byte, size int, hidden *veil.Veil) excerpt {
 	if len(start) < size {
-		return excerpt{Text: veil.HideStart(string(start)), Bytes: size, Cut: true}
+		return excerpt{Text: hidden.HideStart(string(start)), Bytes: size, Cut: true}
 	}
-	return excerpt{Text: veil.Hide(string(start)), Bytes: size}
+	return excerpt{Text: hidden.Hide(string(start)), Bytes: size}
 }
 
 // shownHeaders hides credentials, which a source should have left out.
-func shownHeaders(headers event.Fields, veil *condition.Veil) map[string]string {
+func shownHeaders(headers event.Fields, hidden *veil.Veil) map[string]string {
 	shown := make(map[string]string, len(headers))
 	for _, f := range headers {
-		shown[f.Name] = veil.Hide(redact.Header(f.Name, f.Value))
+		shown[f.Name] = hidden.Hide(redact.Header(f.Name, f.Value))
 	}
 	return shown
 }

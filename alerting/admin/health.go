@@ -26,9 +26,9 @@ func getHealth(t *tenant, _ *http.Request) (health, error) {
 	all := t.engine.Problems()
 	slices.SortStableFunc(all, ahead(func(p alerting.Problem) bool { return p.Unready }))
 	h := health{Problems: []problem{}, MoreProblems: max(0, len(all)-most), DeadLetters: t.engine.Stats().Store.DeadLetters}
-	veil := t.engine.Veil()
+	hidden := t.veil()
 	for _, p := range all[:min(most, len(all))] {
-		p.Cause = veil.Hide(p.Cause)
+		p.Cause = hidden.Hide(p.Cause)
 		h.Problems = append(h.Problems, problem(p))
 	}
 	return h, nil

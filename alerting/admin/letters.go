@@ -5,8 +5,9 @@ import (
 	"net/http"
 
 	"github.com/tocsin/tocsin/alerting/dead"
+	"github.com/tocsin/tocsin/alerting/internal/operator"
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/internal/veil"
 )
 
 // How much of a letter's event is shown in a list, and by itself.
@@ -16,14 +17,14 @@ const (
 )
 
 type letter struct {
-	dead.Summary
+	operator.Summary
 	Event excerpt `json:"event"`
 }
 
-func letterOf(l *store.DeadLetter, eventBytes int, veil *condition.Veil) letter {
+func letterOf(l *store.DeadLetter, eventBytes int, hidden *veil.Veil) letter {
 	data := l.Delivery.Data
-	shown := letter{dead.Summarize(l), excerptOf(data[:min(len(data), eventBytes)], len(data), veil)}
-	shown.Headers, shown.Error, shown.OrderKey = shownHeaders(l.Delivery.Headers, veil), veil.Hide(shown.Error), veil.HideWords(shown.OrderKey)
+	shown := letter{operator.Summarize(l), excerptOf(data[:min(len(data), eventBytes)], len(data), hidden)}
+	shown.Headers, shown.Error, shown.OrderKey = shownHeaders(l.Delivery.Headers, hidden), hidden.Hide(shown.Error), hidden.HideWords(shown.OrderKey)
 	return shown
 }
 
@@ -46,7 +47,7 @@ type choice struct {
 // filter fails if an ID is unknown, so that such a request changes nothing.
 func (c choice) filter(t *tenant, r *http.Request) (dead.Filter, error) {
 	f := dead.Filter{Rule: c.Rule, Destination: c.Destination, Reason: store.Reason(c.Reason)}
-	if err := dead.CheckReason(c.Reason); err != nil && c.Reason != "" {
+	if err := operator.CheckReason(c.Reason); err != nil && c.Reason != "" {
 		return f, failf(http.StatusBadRequest, "reason: %w", err)
 	}
 	if c.IDs != nil && len(c.IDs) == 0 {
@@ -59,10 +60,10 @@ func (c choice) filter(t *tenant, r *http.Request) (dead.Filter, error) {
 		}
 		f.IDs = append(f.IDs, id)
 	}
-	if f.PicksAll() && !c.All {
+	if operator.PicksAll(f) && !c.All {
 		return f, failf(http.StatusBadRequest, `give ids or a filter, or "all": true for every dead letter`)
 	}
-	return f, notFoundIf[dead.MissingError](dead.CheckIDs(r.Context(), t.engine.Store(), f.IDs))
+	return f, notFoundIf[operator.MissingLettersError](operator.CheckLetters(r.Context(), t.store(), f.IDs))
 }
 
 func getLetters(t *tenant, r *http.Request) (letters, error) {
@@ -76,8 +77,8 @@ func getLetters(t *tenant, r *http.Request) (letters, error) {
 	if err = errors.Join(filterErr, err); err != nil {
 		return letters{}, err
 	}
-	page, veil := letters{Letters: []letter{}}, t.engine.Veil()
-	for l, err := range dead.Newest(r.Context(), t.engine.Store(), f, before) {
+	page, hidden := letters{Letters: []letter{}}, t.veil()
+	for l, err := range dead.Newest(r.Context(), t.store(), f, before) {
 		if err != nil {
 			return page, err
 		}
@@ -85,7 +86,7 @@ func getLetters(t *tenant, r *http.Request) (letters, error) {
 			page.Next = page.Letters[n-1].ID
 			break
 		}
-		page.Letters = append(page.Letters, letterOf(&l, listedEventBytes, veil))
+		page.Letters = append(page.Letters, letterOf(&l, listedEventBytes, hidden))
 	}
 	return page, nil
 }
@@ -95,10 +96,10 @@ func getLetter(t *tenant, r *http.Request) (letter, error) {
 	if err != nil {
 		return letter{}, err
 	}
-	for l, err := range dead.List(r.Context(), t.engine.Store(), dead.Filter{IDs: []store.ID{id}}) {
-		return letterOf(&l, shownEventBytes, t.engine.Veil()), err
+	for l, err := range dead.List(r.Context(), t.store(), dead.Filter{IDs: []store.ID{id}}) {
+		return letterOf(&l, shownEventBytes, t.veil()), err
 	}
-	return letter{}, notFoundIf[dead.MissingError](dead.MissingError{id.String()})
+	return letter{}, notFoundIf[operator.MissingLettersError](operator.MissingLettersError{id.String()})
 }
 
 type replayed struct {
@@ -119,10 +120,10 @@ func postReplay(t *tenant, r *http.Request) (replayed, error) {
 	if err != nil {
 		return replayed{}, err
 	}
-	if err := dead.CheckTarget(body.To, t.targets()); err != nil {
+	if err := operator.CheckTarget(body.To, t.targets()); err != nil {
 		return replayed{}, failf(http.StatusBadRequest, "to: %w", err)
 	}
-	tally, err := dead.Replay(r.Context(), t.engine.Store(), f, dead.Options{To: body.To, Force: body.Force})
+	tally, err := dead.Replay(r.Context(), t.store(), f, dead.Options{To: body.To, Force: body.Force})
 	if errors.Is(err, dead.ErrBusy) {
 		return replayed{}, failure{http.StatusConflict, err}
 	}
@@ -138,7 +139,7 @@ func postPurge(t *tenant, r *http.Request) (map[string]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	purged, err := dead.Purge(r.Context(), t.engine.Store(), f)
+	purged, err := dead.Purge(r.Context(), t.store(), f)
 	return map[string]int{"purged": purged}, partly(purged, "purged", err)
 }
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/alerting"
-	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/internal/veil"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -29,7 +29,7 @@ type meter struct {
 // A sample never changes.
 type sample struct {
 	alerting.Status
-	veil    *condition.Veil
+	veil    *veil.Veil
 	streams []streamNode
 	lag     map[string]source.Lag
 	taken   time.Time
@@ -50,7 +50,7 @@ func (t *tenant) sample(ctx context.Context) *sample {
 	// Others may wait for this sample, so it outlives a caller who hangs up.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lagPatience)
 	defer cancel()
-	s := &sample{lag: t.engine.Lag(ctx), taken: time.Now(), Status: t.engine.Status(), veil: t.engine.Veil()}
+	s := &sample{lag: t.engine.Lag(ctx), taken: time.Now(), Status: t.engine.Status(), veil: t.veil()}
 	s.streams = streamsOf(&s.Status)
 	s.rest = min(max(shortestRest, restFactor*time.Since(s.taken)), longestGap/4)
 	if last != nil && s.taken.Sub(last.taken) < longestGap && sameParts(&last.Status, &s.Status) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/internal/veil"
 )
 
 type recent struct {
@@ -67,14 +67,14 @@ func getHistory(t *tenant, r *http.Request) (recent, error) {
 	if err != nil {
 		return recent{}, err
 	}
-	veil := t.engine.Veil() // also for the search, which would else spell a value out
+	hidden := t.veil() // also for the search, which would else spell a value out
 	threads, kept := t.history.threads(func(m *memory) bool {
 		return cmp.Or(rule, m.Rule) == m.Rule && cmp.Or(source, m.Source) == m.Source && cmp.Or(outcome, m.Outcome) == m.Outcome &&
-			(len(words) == 0 || words.finds(m.EventID, m.Rule, m.Sink, m.Host, veil.Hide(m.Error), excerptOf(m.Data, m.size, veil).Text))
+			(len(words) == 0 || words.finds(m.EventID, m.Rule, m.Sink, m.Host, hidden.Hide(m.Error), excerptOf(m.Data, m.size, hidden).Text))
 	})
 	answer := recent{Events: []story{}, Matching: len(threads), Kept: kept}
 	for _, th := range threads[:min(limit, len(threads))] {
-		answer.Events = append(answer.Events, th.story(veil))
+		answer.Events = append(answer.Events, th.story(hidden))
 	}
 	return answer, nil
 }
@@ -112,20 +112,20 @@ func (h *history) threads(picks func(*memory) bool) (found []*thread, kept []cov
 }
 
 // story prefers, if there are too many records, those that are picked and then the final ones.
-func (th *thread) story(veil *condition.Veil) story {
+func (th *thread) story(hidden *veil.Veil) story {
 	const mostSteps = 30
 	all := slices.Concat(th.others, th.picked)
 	shown := all[max(0, len(all)-mostSteps):]
 	slices.SortStableFunc(shown, func(a, b *memory) int { return a.Time.Compare(b.Time) })
 	first := shown[0]
 	s := story{
-		Time: th.latest, Source: first.Source, ID: first.EventID, Stream: first.Stream, Event: excerptOf(first.Data, first.size, veil),
-		Headers: shownHeaders(first.Headers, veil), HeadersCut: first.headersCut, MoreSteps: len(all) - len(shown),
+		Time: th.latest, Source: first.Source, ID: first.EventID, Stream: first.Stream, Event: excerptOf(first.Data, first.size, hidden),
+		Headers: shownHeaders(first.Headers, hidden), HeadersCut: first.headersCut, MoreSteps: len(all) - len(shown),
 	}
 	for _, m := range shown {
 		s.Steps = append(s.Steps, step{
 			Time: m.Time, Outcome: m.Outcome, Rule: m.Rule, Destination: destinationName(m.Sink, m.Host),
-			Attempt: m.Attempt, Seconds: m.Took.Seconds(), Reason: m.Reason, Error: veil.Hide(m.Error),
+			Attempt: m.Attempt, Seconds: m.Took.Seconds(), Reason: m.Reason, Error: hidden.Hide(m.Error),
 		})
 	}
 	return s

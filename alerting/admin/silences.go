@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/operator"
+	"github.com/tocsin/tocsin/alerting/internal/shown"
 	"github.com/tocsin/tocsin/alerting/silence"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/document"
@@ -27,11 +29,13 @@ func storedAs(id store.ID, s silence.Silence) listedSilence {
 }
 
 func getSilences(t *tenant, r *http.Request) (map[string][]listedSilence, error) {
-	current, err := silence.Current(r.Context(), t.engine.Store())
+	current, err := operator.CurrentSilences(r.Context(), t.store())
 	listed, now := []listedSilence{}, time.Now()
-	for _, s := range t.engine.Silences() {
+	hidden := t.veil()
+	for _, s := range t.engine.Config().Silences {
 		if now.Before(s.Until) {
-			listed = append(listed, listedSilence{Silence: s, Pending: s.From.After(now), Configured: true})
+			written := silence.Silence{Rule: s.Rule, When: shown.Condition(hidden, s.When), From: s.From, Until: s.Until}
+			listed = append(listed, listedSilence{Silence: written, Pending: s.From.After(now), Configured: true})
 		}
 	}
 	for _, s := range current {
@@ -63,7 +67,7 @@ func (o silenceOrder) silence(t *tenant) (silence.Silence, error) {
 	if s.Rule == "" && strings.TrimSpace(s.When) == "" && !o.All {
 		return s, errors.New(`a silence needs a rule or a condition, or "all": true to silence everything`)
 	}
-	return s, errors.Join(s.CheckTimes(now), s.CheckScope(t.ruleNames(), t.engine.Functions()))
+	return s, errors.Join(s.CheckTimes(now), operator.CheckScope(s, t.ruleNames(), t.engine.Config().Functions))
 }
 
 func postSilence(t *tenant, r *http.Request) (listedSilence, error) {
@@ -75,7 +79,7 @@ func postSilence(t *tenant, r *http.Request) (listedSilence, error) {
 	if err != nil {
 		return listedSilence{}, failure{http.StatusBadRequest, err}
 	}
-	id, err := silence.Add(r.Context(), t.engine.Store(), s, t.engine.Functions())
+	id, err := silence.Add(r.Context(), t.store(), s, t.engine.Config().Functions)
 	if errors.Is(err, silence.ErrFull) {
 		err = failure{http.StatusConflict, err}
 	}
@@ -85,10 +89,10 @@ func postSilence(t *tenant, r *http.Request) (listedSilence, error) {
 func deleteSilence(t *tenant, r *http.Request) (map[string]string, error) {
 	id, err := parseID("id", r.URL.Query().Get("id"))
 	if err == nil {
-		err = notFoundIf[silence.MissingError](silence.CheckIDs(r.Context(), t.engine.Store(), id))
+		err = notFoundIf[operator.MissingSilenceError](operator.CheckSilences(r.Context(), t.store(), id))
 	}
 	if err == nil {
-		err = silence.End(r.Context(), t.engine.Store(), id)
+		err = silence.End(r.Context(), t.store(), id)
 	}
 	return map[string]string{"ended": id.String()}, err
 }

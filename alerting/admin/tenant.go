@@ -7,6 +7,8 @@ import (
 	"weak"
 
 	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/internal/veil"
 )
 
 // A tenant is an engine that is watched.
@@ -15,6 +17,10 @@ type tenant struct {
 	history *history
 	meter   meter
 }
+
+func (t *tenant) store() store.Store { return t.engine.Config().Store }
+
+func (t *tenant) veil() *veil.Veil { return veil.New(t.engine.Config().Variables) }
 
 // Watch shows e under a name, which is a tenant's or empty, in place of any engine
 // that had it. Call release before closing e's store.

@@ -29,7 +29,7 @@ func TestNoViewShowsAVariable(t *testing.T) {
 			return sink.Permanent(errors.New("will not " + string(n.Body)))
 		})},
 		Rules:     []alerting.Rule{echo},
-		Variables: []condition.Variable{{Name: "WORD", Value: "open&sesame"}},
+		Variables: map[string]string{"WORD": "open&sesame"},
 	})
 	// The history cuts the second within the value.
 	for _, e := range []string{`{"a": "open&sesame"}`, `{"a": "` + strings.Repeat("x", 47) + `open&sesame"}`} {
@@ -42,7 +42,7 @@ func TestNoViewShowsAVariable(t *testing.T) {
 			t.Errorf("%s shows %s", r[1], got)
 		}
 	}
-	for l, err := range dead.List(t.Context(), engine.Store(), dead.Filter{}) {
+	for l, err := range dead.List(t.Context(), engine.Config().Store, dead.Filter{}) {
 		if err != nil || l.Reason != store.Refused || l.Delivery.Error != "will not say ${WORD}" {
 			t.Errorf("the store has a letter that is %s with %q, and %v", l.Reason, l.Delivery.Error, err)
 		}
@@ -57,12 +57,13 @@ func TestNoViewShowsAVariable(t *testing.T) {
 
 func TestConfiguredSilencesAreListed(t *testing.T) {
 	h, now := must(admin.New(admin.Config{})), time.Now()
-	when := condition.MustCompile("site == 'north'").WithVariables(condition.Variable{Name: "SITE", Value: "north", Offset: 9})
+	when := condition.MustCompile("site == 'northern'")
 	run(t, h, "", alerting.Config{
-		Sources:  map[string]source.Source{"plant": source.NewPush()},
-		Sinks:    map[string]sink.Sink{"log": sink.Func(func(context.Context, sink.Notification) error { return nil })},
-		Rules:    []alerting.Rule{rule("heat", "plant", "true", "log")},
-		Silences: []expiry.Silence{{Until: now.Add(-time.Hour)}, {When: when, From: now.Add(time.Hour), Until: now.Add(2 * time.Hour)}},
+		Sources:   map[string]source.Source{"plant": source.NewPush()},
+		Sinks:     map[string]sink.Sink{"log": sink.Func(func(context.Context, sink.Notification) error { return nil })},
+		Rules:     []alerting.Rule{rule("heat", "plant", "true", "log")},
+		Variables: map[string]string{"SITE": "northern"},
+		Silences:  []expiry.Silence{{Until: now.Add(-time.Hour)}, {When: when, From: now.Add(time.Hour), Until: now.Add(2 * time.Hour)}},
 	})
 	type listed struct {
 		ID, When            string

@@ -9,7 +9,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tocsin/tocsin/alerting/config"
-	"github.com/tocsin/tocsin/alerting/dead"
+	"github.com/tocsin/tocsin/alerting/internal/operator"
+	"github.com/tocsin/tocsin/internal/document"
 )
 
 // addCompletion teaches shells the values of the flags of cmd and those beneath it,
@@ -36,7 +37,7 @@ func completionOf(registry *config.Registry, flag *pflag.Flag) cobra.CompletionF
 	case flag.Name == "log-level":
 		return oneOf("debug", "info", "warn", "error", "fatal")
 	case flag.Name == "reason":
-		return oneOf(dead.Reasons()...)
+		return oneOf(operator.Reasons()...)
 	case flag.Name == "store":
 		return cobra.FixedCompletions([]string{"memory", "bolt:", "redis://", "rediss://"}, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace)
 	case value == "directory":
@@ -45,7 +46,7 @@ func completionOf(registry *config.Registry, flag *pflag.Flag) cobra.CompletionF
 		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	case value == "name" || flag.Name == "destination":
 		return func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			names := namesFor(cmd, flag.Name, jobNames(registry, cmd, args))
+			names := namesFor(cmd, flag.Name, jobSoFar(registry, cmd, args))
 			return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveNoFileComp
 		}
 	default:
@@ -53,21 +54,37 @@ func completionOf(registry *config.Registry, flag *pflag.Flag) cobra.CompletionF
 	}
 }
 
-func namesFor(cmd *cobra.Command, flag string, names config.Names) []string {
+func namesFor(cmd *cobra.Command, flag string, job *config.Node) []string {
 	switch {
 	case flag == "rule", flag == "to" && cmd.Name() == verbReplay:
-		return names.Rules
+		return ruleNames(job)
 	case flag == "to", flag == "destination":
-		return names.Sinks
+		return keysOf(job.Get("sinks"))
 	case flag == "from":
-		return names.Sources
+		return keysOf(job.Get("sources"))
 	default:
 		return nil
 	}
 }
 
-// jobNames reads the files that the command line has so far.
-func jobNames(registry *config.Registry, cmd *cobra.Command, args []string) config.Names {
+func ruleNames(job *config.Node) (names []string) {
+	for _, rule := range job.Get("rules").All() {
+		if name := rule.Get("name").Value(); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func keysOf(section *config.Node) []string {
+	if section == nil || section.Kind != document.Map {
+		return nil
+	}
+	return slices.Collect(section.Keys())
+}
+
+// jobSoFar reads the files that the command line has so far, whatever mistakes they have.
+func jobSoFar(registry *config.Registry, cmd *cobra.Command, args []string) *config.Node {
 	opts := config.Options{Environ: os.Environ()}
 	opts.EnvPrefix, _ = cmd.Flags().GetString("env-prefix") // a command without it has the default
 	for _, arg := range args {
@@ -77,7 +94,8 @@ func jobNames(registry *config.Registry, cmd *cobra.Command, args []string) conf
 			opts.Files = append(opts.Files, arg)
 		}
 	}
-	return registry.Names(opts)
+	job, _ := registry.Translate(opts)
+	return job.Native
 }
 
 // addBuiltIns adds cobra's own commands now, so that they too have examples.

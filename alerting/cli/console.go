@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tocsin/tocsin/alerting/config"
+	"github.com/tocsin/tocsin/internal/logs"
 )
 
 // A console is standard error: the log and, on a terminal, a status line beneath it.
@@ -47,8 +47,9 @@ func (c *console) addFlags(root *cobra.Command) {
 		return nil
 	})
 	flags.Func("log-level", "log from this `level` up: debug, info, warn, error or fatal (default the job's log_level, or info)", func(name string) error {
-		level, err := config.ParseLogLevel(name)
-		c.level.Set(level)
+		var level logs.Level
+		err := level.UnmarshalText([]byte(name))
+		c.level.Set(slog.Level(level))
 		c.chosen = true
 		return err
 	})

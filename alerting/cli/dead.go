@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tocsin/tocsin/alerting/config"
-	"github.com/tocsin/tocsin/alerting/dead"
+	"github.com/tocsin/tocsin/alerting/internal/operator"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/document"
 )
@@ -57,7 +57,7 @@ func verbCommand(registry *config.Registry, verb, short, example string) *cobra.
 	f := &req.Filter
 	flags.Func("rule", "only the letters of the rule with this `name`", nonEmpty(&f.Rule))
 	flags.Func("destination", "only those for this sink or `host`", nonEmpty(&f.Destination))
-	flags.Func("reason", "only those with this `reason`: "+strings.Join(dead.Reasons(), ", "), reasonInto(&f.Reason))
+	flags.Func("reason", "only those with this `reason`: "+strings.Join(operator.Reasons(), ", "), reasonInto(&f.Reason))
 	flags.Func("older-than", "only those given up more than this `duration` ago, such as 7d", ageInto(&f.OlderThan))
 	flags.Func("newer-than", "only those given up less than this `duration` ago, such as 90m", ageInto(&f.NewerThan))
 	switch verb {
@@ -75,7 +75,7 @@ func verbCommand(registry *config.Registry, verb, short, example string) *cobra.
 		switch {
 		case err != nil:
 			return misuse{err}
-		case verb == verbPurge && !all && f.PicksAll():
+		case verb == verbPurge && !all && operator.PicksAll(*f):
 			return misuse{errors.New("purge needs IDs or a filter, or --all to delete every dead letter")}
 		case f.NewerThan != 0 && f.OlderThan >= f.NewerThan:
 			return misuse{fmt.Errorf("nothing is both older than %v and newer than %v", f.OlderThan, f.NewerThan)}
@@ -114,7 +114,7 @@ func nonEmpty(dst *string) func(string) error {
 
 func reasonInto(dst *store.Reason) func(string) error {
 	return func(text string) error {
-		if err := dead.CheckReason(text); err != nil {
+		if err := operator.CheckReason(text); err != nil {
 			return err
 		}
 		return nonEmpty((*string)(dst))(text)

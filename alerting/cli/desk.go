@@ -10,6 +10,7 @@ import (
 
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/dead"
+	"github.com/tocsin/tocsin/alerting/internal/operator"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/prose"
 )
@@ -80,8 +81,8 @@ func (d *desk) handle(ctx context.Context, req request, out, notes io.Writer) er
 		return d.handleSilence(ctx, req, out, notes)
 	}
 	// First, so that a command with one wrong ID changes nothing.
-	if err := dead.CheckIDs(ctx, d.store, req.Filter.IDs); err != nil {
-		return nameStore[dead.MissingError](d, err)
+	if err := operator.CheckLetters(ctx, d.store, req.Filter.IDs); err != nil {
+		return nameStore[operator.MissingLettersError](d, err)
 	}
 	switch req.Verb {
 	case verbList, verbShow:
@@ -166,7 +167,7 @@ func (d *desk) checkTarget(to string) error {
 	for _, route := range d.job.Routes {
 		targets = append(targets, route.Action)
 	}
-	if err := dead.CheckTarget(to, targets); err != nil {
+	if err := operator.CheckTarget(to, targets); err != nil {
 		return fmt.Errorf("--to: %w", err)
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/tocsin/tocsin/alerting/dead"
+	"github.com/tocsin/tocsin/alerting/internal/operator"
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
@@ -94,7 +94,7 @@ func printInFull(w io.Writer, l *store.DeadLetter, index int) error {
 }
 
 type letterLine struct {
-	dead.Summary
+	operator.Summary
 	// The first of these that can hold the event without loss does.
 	Event       json.RawMessage `json:"event,omitempty"`
 	EventText   string          `json:"event_text,omitempty"`
@@ -103,7 +103,7 @@ type letterLine struct {
 
 func letterLineOf(l *store.DeadLetter) letterLine {
 	d := &l.Delivery
-	line := letterLine{Summary: dead.Summarize(l)}
+	line := letterLine{Summary: operator.Summarize(l)}
 	switch {
 	case !utf8.Valid(d.Data):
 		line.EventBase64 = d.Data

@@ -52,7 +52,7 @@ func TestTheTableStreams(t *testing.T) {
 }
 
 func TestShadowRefusesASourceThatItWouldRob(t *testing.T) {
-	job := &config.Job{Reads: []config.Endpoint{{Name: "orders"}}}
+	job := &config.Job{Reads: []config.Feed{{Endpoint: config.Endpoint{Name: "orders"}}}}
 	job.Config.Sources = map[string]source.Source{"orders": struct{ source.Source }{}}
 	s := &shadowing{runner: new(runner)}
 	s.job.Store(job)

@@ -30,7 +30,7 @@ type monitor struct {
 
 	mu            sync.Mutex
 	engines       []*alerting.Engine
-	reloadProblem string
+	reloadProblem error
 }
 
 // startMonitor serves until the runner exits. The end of ctx only ends readiness,
@@ -137,7 +137,7 @@ func (m *monitor) watch(name string, e *alerting.Engine) (release func()) {
 func (m *monitor) tellOfReloads(e *alerting.Engine) (release func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	e.SetReloadProblem(m.reloadProblem)
+	e.ReportReload(m.reloadProblem)
 	m.engines = append(m.engines, e)
 	return func() {
 		m.mu.Lock()
@@ -146,14 +146,11 @@ func (m *monitor) tellOfReloads(e *alerting.Engine) (release func()) {
 	}
 }
 
-// reportReload leaves out the mistakes, which quote the files: health asks for no token.
 func (m *monitor) reportReload(problem error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.reloadProblem = ""; problem != nil {
-		m.reloadProblem = "the files could not be put to work, and an earlier job goes on; the log says why"
-	}
+	m.reloadProblem = problem
 	for _, e := range m.engines {
-		e.SetReloadProblem(m.reloadProblem)
+		e.ReportReload(m.reloadProblem)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
@@ -94,7 +95,7 @@ func withProgress(ctx context.Context, s store.Store, report func(progress)) sto
 
 func (t *tallied) Scan(ctx context.Context, table string, after store.ID, limit int) ([]store.Record, error) {
 	records, err := t.Store.Scan(ctx, table, after, limit)
-	if table == store.DeadTable {
+	if table == layout.DeadTable {
 		t.report(t.progress) // the page before has been dealt with
 		t.Done = min(t.Done+int64(len(records)), t.Total)
 	}
@@ -130,10 +131,10 @@ func (r *runner) showReplays(engine *alerting.Engine) (stop func()) {
 // replayed counts the events read from regular files. A pipe may never end, so it is left out.
 func (r *runner) replayed(engine *alerting.Engine) (read int64, more bool) {
 	job, files := r.job.Load(), map[string]bool{}
-	for name, s := range job.Config.Sources {
-		if isFile(s) {
-			if info, err := os.Stat(job.PathOf(name)); err == nil && info.Mode().IsRegular() {
-				files[name] = true
+	for _, feed := range job.Reads {
+		if isFile(job.Config.Sources[feed.Name]) {
+			if info, err := os.Stat(feed.File); err == nil && info.Mode().IsRegular() {
+				files[feed.Name] = true
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/alerting/config"
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/alerting/store/memory"
 )
@@ -41,8 +42,8 @@ func TestAMeterShowsOnlyLongWork(t *testing.T) {
 func TestARunnerTellsHowFarAPurgeHasCome(t *testing.T) {
 	d, dir := &desk{store: memory.New(), job: new(config.Job)}, t.TempDir()
 	var letters store.Batch
-	for ids := store.NewSequence(); len(letters.Writes) < 3000; {
-		letters.Put(store.DeadTable, ids.Next(time.Now()), []byte("damaged"))
+	for ids := layout.NewSequence(); len(letters.Writes) < 3000; {
+		letters.Put(layout.DeadTable, ids.Next(time.Now()), []byte("damaged"))
 	}
 	if err := d.store.Commit(t.Context(), &letters); err != nil {
 		t.Fatal(err)

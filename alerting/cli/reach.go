@@ -79,8 +79,8 @@ func reach(ctx context.Context, l *loader, files []string) (handler, error) {
 		_ = d.Close()
 		return chosen, nil
 	}
-	if job.IsServed() || l.tenant != "" && len(files) == 0 {
-		if d.service, err = l.registry.NewService(job, l.hosting(d)); err != nil {
+	if job.Served != nil || l.tenant != "" && len(files) == 0 {
+		if d.service, err = l.newService(job, l.hosting(d)); err != nil {
 			return nil, misuse{errors.Join(err, d.Close())}
 		}
 	}

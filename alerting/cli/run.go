@@ -77,7 +77,7 @@ func loadToRun(l *loader, files []string, serves bool) (*config.Job, error) {
 		return job, nil
 	}
 	job, err := l.loadRunnable(files)
-	if err == nil && serves && !job.IsServed() {
+	if err == nil && serves && job.Served == nil {
 		err = misuse{errors.New("--await-config and --multi-tenant take one Cepheus file, or none")}
 	}
 	return job, err

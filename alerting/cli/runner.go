@@ -54,8 +54,8 @@ func (r *runner) run(ctx context.Context, job *config.Job, hangups <-chan os.Sig
 	var w worker
 	switch {
 	case r.flags.shadow:
-		w = newEngineWorker(r, &shadowing{runner: r, printer: printer{out: r.stdout}})
-	case r.flags.serves() || job.IsServed():
+		w = newEngineWorker(r, &shadowing{runner: r, printer: printer{out: r.stdout, variables: map[string]string{}}})
+	case r.flags.serves() || job.Served != nil:
 		w = &serviceWorker{runner: r}
 	default:
 		w = newEngineWorker(r, delivering{r})

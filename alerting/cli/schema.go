@@ -17,7 +17,7 @@ func schemaCommand(registry *config.Registry) *cobra.Command {
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			text, err := registry.Schema()
+			text, err := registry.Schema(nil)
 			if err == nil {
 				_, err = cmd.OutOrStdout().Write(text)
 			}

@@ -62,7 +62,7 @@ func sendCommand(registry *config.Registry) *cobra.Command {
 		if err != nil {
 			return misuse{err}
 		}
-		return errors.Join(printAttempts(cmd, engine, test, attempts), closeSinks(job.Config.Sinks))
+		return errors.Join(printAttempts(cmd, test, attempts), closeSinks(job.Config.Sinks))
 	}
 	return cmd
 }
@@ -98,10 +98,10 @@ func readOneEvent(ctx context.Context, arg string) (data []byte, err error) {
 	return data, err
 }
 
-func printAttempts(cmd *cobra.Command, engine *alerting.Engine, test alerting.TestSend, attempts []alerting.TestAttempt) error {
+func printAttempts(cmd *cobra.Command, test alerting.TestSend, attempts []alerting.TestAttempt) error {
 	failed := 0
 	for _, a := range attempts {
-		n := engine.Shown(a.Trial)
+		n := a.Shown()
 		if a.Tried {
 			if err := writeJSONLine(cmd.OutOrStdout(), lineOf(a.Rule, a.To, n)); err != nil {
 				return err

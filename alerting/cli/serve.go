@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,6 +24,23 @@ func (l *loader) hosting(d *desk) config.Hosting {
 	}
 }
 
+var errNoService = errors.New("this program has no format whose jobs can be posted to it")
+
+// newService returns the service of a job's format or, for a job that is not
+// served, one with no job to begin with. It does no I/O.
+func (l *loader) newService(job *config.Job, h config.Hosting) (config.Service, error) {
+	if job.Served != nil {
+		h.File = job.Served.File
+		return job.Served.Format.Serve(h)
+	}
+	for _, format := range l.registry.Formats {
+		if format.Serve != nil {
+			return format.Serve(h)
+		}
+	}
+	return nil, errNoService
+}
+
 // A serviceWorker runs the service of a job that is served, or is still to be posted.
 type serviceWorker struct {
 	*runner
@@ -36,7 +54,7 @@ func (w *serviceWorker) begin(life context.Context, job *config.Job) (err error)
 	h, m := w.loader.hosting(w.desk), &w.monitor
 	h.Instance, h.Logger, h.MultiTenant = w.instance, w.log, w.flags.multiTenant
 	h.Watch, h.Observers, h.Tracer = m.watch, m.observers, m.tracer
-	if w.desk.service, err = w.loader.registry.NewService(job, h); err != nil {
+	if w.desk.service, err = w.loader.newService(job, h); err != nil {
 		return misuse{err}
 	}
 	w.log.Info("starting", "version", version(), "store", job.StoreName(), "instance", w.instance, "multi_tenant", h.MultiTenant)
@@ -46,7 +64,10 @@ func (w *serviceWorker) begin(life context.Context, job *config.Job) (err error)
 }
 
 func (w *serviceWorker) change(ctx context.Context, job *config.Job) error {
-	return job.HandTo(ctx, w.desk.service)
+	if job.Served == nil {
+		return errNoService
+	}
+	return w.desk.service.ReplaceFile(ctx, job.Served.File)
 }
 
 func (w *serviceWorker) wait() error {

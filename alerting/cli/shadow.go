@@ -5,14 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"maps"
 	"sync"
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/internal/shown"
 	"github.com/tocsin/tocsin/alerting/store/memory"
-	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/internal/veil"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/source"
 	"github.com/tocsin/tocsin/source/file"
@@ -86,7 +86,7 @@ func (s *shadowing) announce(job *config.Job) {
 	for _, from := range job.Reads {
 		s.log.Info("shadowing", "source", from.Name, "from", from.Description)
 	}
-	job.LogStatements(s.log)
+	(&config.Job{Statements: job.Statements}).Log(s.log)
 }
 
 func isFile(s source.Source) bool {
@@ -102,19 +102,15 @@ type printer struct {
 	mu  sync.Mutex
 	out io.Writer
 	// variables are those of every job so far, since one may still be at work, or come back.
-	variables []condition.Variable
-	veil      *condition.Veil
+	variables map[string]string
+	veil      *veil.Veil
 }
 
-func (p *printer) hide(variables []condition.Variable) {
+func (p *printer) hide(variables map[string]string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, v := range variables {
-		if !slices.Contains(p.variables, v) {
-			p.variables = append(p.variables, v)
-		}
-	}
-	p.veil = condition.NewVeil(p.variables...)
+	maps.Copy(p.variables, variables)
+	p.veil = veil.New(p.variables)
 }
 
 // A previewSink prints what a sink would have sent.

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tocsin/tocsin/alerting/config"
+	"github.com/tocsin/tocsin/alerting/internal/operator"
 	"github.com/tocsin/tocsin/alerting/silence"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/document"
@@ -123,7 +124,7 @@ func (d *desk) handleSilence(ctx context.Context, req request, out, notes io.Wri
 	if req.Verb == verbEnd {
 		return d.endSilences(ctx, req.Silence.End, out)
 	}
-	stored, err := silence.Current(ctx, d.store)
+	stored, err := operator.CurrentSilences(ctx, d.store)
 	if err != nil {
 		return err
 	}
@@ -144,7 +145,7 @@ func (d *desk) addSilence(ctx context.Context, s silence.Silence, out, notes io.
 	if s.Rule != "" && rules == nil {
 		fmt.Fprintln(notes, "warning: --rule is not checked, as there is no runner to ask and no rule was given")
 	}
-	if err := s.CheckScope(rules, d.job.Config.Functions); err != nil {
+	if err := operator.CheckScope(s, rules, d.job.Config.Functions); err != nil {
 		return misuse{fmt.Errorf("--%w", err)}
 	}
 	id, err := silence.Add(ctx, d.store, s, d.job.Config.Functions)
@@ -158,8 +159,8 @@ func (d *desk) addSilence(ctx context.Context, s silence.Silence, out, notes io.
 
 // endSilences changes nothing if one of the IDs is wrong.
 func (d *desk) endSilences(ctx context.Context, ids []store.ID, out io.Writer) error {
-	if err := silence.CheckIDs(ctx, d.store, ids...); err != nil {
-		return nameStore[silence.MissingError](d, err)
+	if err := operator.CheckSilences(ctx, d.store, ids...); err != nil {
+		return nameStore[operator.MissingSilenceError](d, err)
 	}
 	if err := silence.End(ctx, d.store, ids...); err != nil {
 		return err

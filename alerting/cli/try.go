@@ -124,7 +124,7 @@ func (t *trier) print(subject string, trials []alerting.Trial) error {
 		case trial.Withheld != "":
 			t.cmd.PrintErrln(subject, whyWithheld(trial))
 		default:
-			if err := writeJSONLine(t.cmd.OutOrStdout(), lineOf(trial.Rule, trial.To, t.engine.Shown(trial))); err != nil {
+			if err := writeJSONLine(t.cmd.OutOrStdout(), lineOf(trial.Rule, trial.To, trial.Shown())); err != nil {
 				return err
 			}
 		}

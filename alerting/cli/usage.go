@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
@@ -22,10 +23,10 @@ func measure(ctx context.Context, s store.Store) (u storeUse, err error) {
 		return u, err
 	}
 	for _, t := range tables {
-		if _, isQueue := store.QueueOf(t.Name); isQueue {
+		if _, isQueue := layout.QueueOf(t.Name); isQueue {
 			u.waiting.Records += t.Records
 			u.waiting.Bytes += t.Bytes
-		} else if t.Name == store.DeadTable {
+		} else if t.Name == layout.DeadTable {
 			u.dead = t
 		}
 	}

@@ -27,6 +27,8 @@ type builder struct {
 
 	compiler
 	sinkEntries map[string]sinkEntry
+	// into holds the streams that each source's events go into.
+	into map[string][]string
 	// statementSettings are all that the program was compiled from.
 	statementSettings *document.Node
 	// scratch holds the JSON of one node at a time.
@@ -46,21 +48,20 @@ func newBuilder(r *Registry, from *recipe) *builder {
 		variables: newVariables(from.opts.Environ),
 		job: &Job{
 			Config: alerting.Config{
-				Sources: map[string]source.Source{},
-				Sinks:   map[string]sink.Sink{},
-				Limits:  map[string]alerting.Limits{},
+				Sources:   map[string]source.Source{},
+				Sinks:     map[string]sink.Sink{},
+				Limits:    map[string]alerting.Limits{},
+				Variables: map[string]string{},
 			},
-			streams: map[string]string{},
-			into:    map[string][]string{},
-			paths:   map[string]string{},
-			parts:   map[part]fingerprint{},
-			trials:  map[string]*trial{},
-			files:   newFileSet(),
-			recipe:  from,
+			parts:  map[part]fingerprint{},
+			trials: map[string]*trial{},
+			files:  newFileSet(),
+			recipe: from,
 		},
 		running:     new(Job),
 		newTrial:    func(string) *trial { return nil },
 		compiler:    newCompiler(r.Functions),
+		into:        map[string][]string{},
 		sinkEntries: map[string]sinkEntry{},
 	}
 }
@@ -117,9 +118,9 @@ func (b *builder) build(doc *document.Node) {
 	program := b.withRows(b.compileStatements(&spec, doc), doc)
 	feeds := b.feedsOf(doc, program)
 	wanted, ns := demandOf(&spec, feeds), namespaceOf(doc, feeds)
-	if b.job.IsServed() { // its store must be found again with another job, or with none
+	if b.job.Served != nil { // its store must be found again with another job, or with none
 		ns, wanted[allStatements] = namespace{}, program != nil
-		for name := range b.job.into {
+		for name := range b.into {
 			wanted[name] = true
 		}
 	}

@@ -19,15 +19,18 @@ type Endpoint struct {
 	Description string
 }
 
-// Log tells what the job reads, runs and sends to, in a few lines however large it is.
-func (j *Job) Log(log *slog.Logger) {
-	logFew(log, "sources", j.Reads, func(from Endpoint) { log.Info("reading", "source", from.Name, "from", from.Description) })
-	j.LogStatements(log)
-	logFew(log, "destinations", j.Sends, func(to Endpoint) { log.Info("sending", "sink", to.Name, "to", to.Description) })
+// A Feed is a source that a job reads.
+type Feed struct {
+	Endpoint
+	// Stream is the one that it reads at its server, and File the one on disk. Either may be empty.
+	Stream, File string
+	// Into names the streams that its events enter.
+	Into []string
 }
 
-// LogStatements is the part of [Job.Log] that tells what the job runs.
-func (j *Job) LogStatements(log *slog.Logger) {
+// Log tells what the job reads, runs and sends to, in a few lines however large it is.
+func (j *Job) Log(log *slog.Logger) {
+	logFew(log, "sources", j.Reads, func(from Feed) { log.Info("reading", "source", from.Name, "from", from.Description) })
 	logFew(log, "statements", j.Statements, func(s Statement) {
 		if s.Name == "" {
 			log.Info("running a statement", "at", s.Position, "text", s.Text)
@@ -35,6 +38,7 @@ func (j *Job) LogStatements(log *slog.Logger) {
 			log.Info("running a statement", "name", s.Name, "at", s.Position, "text", s.Text)
 		}
 	})
+	logFew(log, "destinations", j.Sends, func(to Endpoint) { log.Info("sending", "sink", to.Name, "to", to.Description) })
 }
 
 // logFew logs the first items, or all of them for debugging.
@@ -50,21 +54,23 @@ func logFew[T any](log *slog.Logger, what string, items []T, logOne func(T)) {
 
 // logSince logs the warnings and endpoints that an earlier job did not have.
 func (j *Job) logSince(earlier *Job, log *slog.Logger) {
-	if j.IsServed() { // its service does
+	if j.Served != nil { // its service does
 		return
 	}
-	for _, warning := range without(j.Warnings, earlier.Warnings) {
+	for _, warning := range without(j.Warnings, earlier.Warnings, strings.Clone) {
 		log.Warn(warning)
 	}
-	(&Job{Reads: without(j.Reads, earlier.Reads), Sends: without(j.Sends, earlier.Sends)}).Log(log)
+	(&Job{Reads: without(j.Reads, earlier.Reads, Feed.key), Sends: without(j.Sends, earlier.Sends, Endpoint.key)}).Log(log)
 }
 
-func without[T comparable](items, unwanted []T) []T {
-	isUnwanted := make(map[T]bool, len(unwanted))
+func (e Endpoint) key() Endpoint { return e }
+
+func without[T any, K comparable](items, unwanted []T, key func(T) K) []T {
+	isUnwanted := make(map[K]bool, len(unwanted))
 	for _, item := range unwanted {
-		isUnwanted[item] = true
+		isUnwanted[key(item)] = true
 	}
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return isUnwanted[item] })
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return isUnwanted[key(item)] })
 }
 
 // describe shows a driver's kind and the settings that say where it points.

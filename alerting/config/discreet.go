@@ -2,13 +2,14 @@ package config
 
 import (
 	"fmt"
-	"slices"
+	"maps"
 	"strings"
 
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/document"
 	"github.com/tocsin/tocsin/internal/redact"
+	"github.com/tocsin/tocsin/internal/veil"
 	"github.com/tocsin/tocsin/template"
 )
 
@@ -27,9 +28,10 @@ func (b *builder) discreet(n *document.Node, t template.Templater) template.Temp
 // that is named as secrets are stands for its value, and tells keys apart as well.
 func (b *builder) discreetKey(n *document.Node, key template.Templater) template.Templater {
 	key = b.discreet(n, key)
-	secrets := slices.DeleteFunc(b.appendVariables(nil, n, shortestSetting), func(v condition.Variable) bool { return !redact.IsSecretName(v.Name) })
+	secrets := b.variablesIn(n, shortestSetting)
+	maps.DeleteFunc(secrets, func(name, _ string) bool { return !redact.IsSecretName(name) })
 	if t, ok := key.(*discreetTemplate); ok && len(secrets) > 0 {
-		t.veil = condition.NewVeil(secrets...)
+		t.veil = veil.New(secrets)
 	}
 	return key
 }
@@ -39,31 +41,32 @@ const shortestSetting = 6
 
 // keepHidden tells the engine of the variables at and under n that have at least so many bytes.
 func (b *builder) keepHidden(n *document.Node, shortest int) {
-	b.job.Config.Variables = b.appendVariables(b.job.Config.Variables, n, shortest)
+	maps.Copy(b.job.Config.Variables, b.variablesIn(n, shortest))
 }
 
-func (b *builder) appendVariables(to []condition.Variable, n *document.Node, shortest int) []condition.Variable {
+func (b *builder) variablesIn(n *document.Node, shortest int) map[string]string {
+	found := map[string]string{}
 	for _, text := range filledIn(n) {
 		for _, written := range reference.FindAllString(text.Before.Text, -1) {
-			value, name, err := b.variables.resolve(written)
-			if v := (condition.Variable{Name: name, Value: value}); err == nil && name != "" && len(value) >= shortest && !slices.Contains(to, v) {
-				to = append(to, v)
+			if value, name, err := b.variables.resolve(written); err == nil && name != "" && len(value) >= shortest {
+				found[name] = value
 			}
 		}
 	}
-	return to
+	return found
 }
 
 // discreetProgram keeps the variables in statements out of the store, if their language can.
 // A number stays, so that a log replays under the threshold that it was written under.
 func (b *builder) discreetProgram(statements *document.Node, program condition.Program) condition.Program {
-	secrets := slices.DeleteFunc(b.appendVariables(nil, statements, shortestSetting), func(v condition.Variable) bool {
-		return strings.Trim(v.Value, "-.0123456789") == "" && !redact.IsSecretName(v.Name)
+	secrets := b.variablesIn(statements, shortestSetting)
+	maps.DeleteFunc(secrets, func(name, value string) bool {
+		return strings.Trim(value, "-.0123456789") == "" && !redact.IsSecretName(name)
 	})
 	if p, ok := program.(interface {
-		WithSecrets(...condition.Variable) condition.Program
+		WithSecrets(map[string]string) condition.Program
 	}); ok && len(secrets) > 0 {
-		return p.WithSecrets(secrets...)
+		return p.WithSecrets(secrets)
 	}
 	return program
 }
@@ -73,7 +76,7 @@ type discreetTemplate struct {
 	inner template.Templater
 	hide  func(message string) string
 	// veil, if not nil, also covers what is rendered.
-	veil *condition.Veil
+	veil *veil.Veil
 }
 
 func (t *discreetTemplate) Render(dst []byte, e *event.Event) ([]byte, error) {

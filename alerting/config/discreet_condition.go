@@ -1,6 +1,9 @@
 package config
 
-import "github.com/tocsin/tocsin/condition"
+import (
+	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/internal/predicate"
+)
 
 // discreetCondition compiles a condition that knows which of its parts came from
 // variables, so that an explanation can leave them out.
@@ -11,14 +14,16 @@ func (b *builder) discreetCondition(src text) condition.Matcher {
 		return matcher
 	}
 	b.keepHidden(src.Node, shortestSetting)
-	var filled []condition.Variable
+	var filled []predicate.Variable
 	written, growth := src.Node.Before.Text, 0
 	for _, at := range reference.FindAllStringIndex(written, -1) {
 		value, name, err := b.variables.resolve(written[at[0]:at[1]])
 		if err == nil && name != "" {
-			filled = append(filled, condition.Variable{Name: name, Value: value, Offset: at[0] + growth})
+			filled = append(filled, predicate.Variable{Name: name, Value: value, Offset: at[0] + growth})
 		}
 		growth += len(value) - (at[1] - at[0])
 	}
-	return c.WithVariables(filled...)
+	c = new(*c) // other rules may have the same text from other variables
+	predicate.Of(c).SetVariables(filled...)
+	return c
 }

@@ -24,8 +24,8 @@ func Example() {
 		return
 	}
 	// With a Store, job.Config is ready for alerting.New.
-	fmt.Println(job.Reads, job.Sends)
+	fmt.Println(job.Reads[0].Endpoint, job.Sends[0])
 	// Output:
 	// testdata/devices.yaml:8:32: sinks.crm.http.headers.Authorization: the variable CRM_TOKEN is not set
-	// [{devices redis 127.0.0.1:6379 stream device_events group alerts}] [{crm http https://crm.example}]
+	// {devices redis 127.0.0.1:6379 stream device_events group alerts} {crm http https://crm.example}
 }

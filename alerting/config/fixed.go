@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/document"
 )
 
@@ -31,7 +32,7 @@ func (j *Job) checkFixed(running *Job) error {
 	if !reflect.DeepEqual(j.Redundancy, running.Redundancy) {
 		errs = append(errs, j.placeOf("redundancy").Errorf("redundancy %s", needsRestart))
 	}
-	if j.IsServed() != running.IsServed() {
+	if (j.Served == nil) != (running.Served == nil) {
 		errs = append(errs, j.placeOf("").Errorf("whether the job is one file with a configuration API %s", needsRestart))
 	}
 	return errors.Join(errs...)
@@ -51,7 +52,7 @@ func (j *Job) inheritStore(ctx context.Context, running *Job) error {
 	}
 	heir := running.store
 	heir.readers = all
-	if _, ok := heir.inUse.(Follower); ok && heir.follows && len(all) > len(running.store.readers) {
+	if _, ok := heir.inUse.(store.Follower); ok && heir.follows && len(all) > len(running.store.readers) {
 		if err := j.leadTo(ctx, heir); err != nil {
 			return j.placeOf("store").Locate(err)
 		}

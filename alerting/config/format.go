@@ -84,7 +84,7 @@ type Translation struct {
 	// Notes are lines of comment for the top of a converted file.
 	Notes []string
 
-	served *servedFile
+	served *Served
 }
 
 // Literal returns n with every ${ escaped, for a format in which that is plain text.
@@ -132,7 +132,7 @@ func (b *builder) read(converting bool) (job Translation, err error) {
 			continue
 		}
 		if format.Serve != nil && len(files) == 1 {
-			job.served = &servedFile{format, files[0]}
+			job.served = &Served{format, files[0]}
 		} else if format.Serve != nil && len(files) > 1 {
 			job.Warnings = append(job.Warnings, fmt.Sprintf("a %s file that is one of several runs as a fixed job, with no configuration API", format.Name))
 		}

@@ -63,24 +63,20 @@ type Job struct {
 	// Warnings tell of anything that is allowed but may not be meant.
 	Warnings []string
 	// Reads and Sends say where events come from and where notifications go.
-	Reads, Sends []Endpoint
+	Reads []Feed
+	Sends []Endpoint
 	// Statements describe those that Config runs.
 	Statements []Statement
 	// Routes are those of an engine made of Config.
 	Routes []alerting.Route
 	// Redundancy is nil unless the job is one of a pair.
 	Redundancy *Redundancy
+	// Served is nil unless the job is one file, of a format that has a [Service].
+	Served *Served
 	// LogLevel is the least that a runner is to log.
 	LogLevel slog.Level
 
-	// streams holds the stream that each source reads at its server, by source.
-	streams map[string]string
-	// into holds the streams that each source's events go into.
-	into   map[string][]string
-	store  storeChoice
-	served *servedFile
-	// paths holds each source's setting of that name.
-	paths map[string]string
+	store storeChoice
 
 	// What a reload needs to know.
 	recipe *recipe
@@ -94,24 +90,6 @@ type Job struct {
 // IsIdle reports whether the job has nothing to do, as no rule is switched on.
 func (j *Job) IsIdle() bool { return len(j.Config.Rules) == 0 }
 
-// PathOf returns the path among a source's settings, if it has one. A listener's may be a secret.
-func (j *Job) PathOf(source string) string { return j.paths[source] }
-
-// StreamsOf returns the names of the streams that a source's events enter.
-func (j *Job) StreamsOf(source string) []string { return slices.Clone(j.into[source]) }
-
-// SourcesNamed returns, in order, the job's sources that have the name or that
-// read a stream of that name at their server.
-func (j *Job) SourcesNamed(name string) []string {
-	var found []string
-	for _, source := range j.Reads {
-		if source.Name == name || j.streams[source.Name] == name {
-			found = append(found, source.Name)
-		}
-	}
-	return found
-}
-
 // Load reads and checks a job. It opens no connection and creates no file. The
 // error joins every mistake, each an [*Error] if it has a place.
 func (r *Registry) Load(opts Options) (*Job, error) {
@@ -120,6 +98,12 @@ func (r *Registry) Load(opts Options) (*Job, error) {
 		return nil, err
 	}
 	return b.job, nil
+}
+
+// Translate is the first half of [Registry.Load]: it makes one native document of the
+// files, with its variables still to be filled in. It returns what it can even with an error.
+func (r *Registry) Translate(opts Options) (Translation, error) {
+	return newBuilder(r, newRecipe(opts)).read(false)
 }
 
 // LoadStore returns a job with no rules, whose store is the one that
@@ -183,7 +167,7 @@ func (b *builder) load(converting bool) (Translation, error) {
 	if b.report(readErr); read.Native != nil {
 		expanded, expandErr := b.variables.expand(read.Native)
 		b.report(expandErr)
-		b.job.Warnings, b.job.served, b.job.fixed = slices.Clone(read.Warnings), read.served, fixedIn(read.Native)
+		b.job.Warnings, b.job.Served, b.job.fixed = slices.Clone(read.Warnings), read.served, fixedIn(read.Native)
 		b.build(expanded)
 		if readErr == nil && expanded.Get("rules") == nil {
 			b.report(expanded.Need("rules").Errorf("is required"))

@@ -6,6 +6,7 @@ import (
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/expiry"
 	"github.com/tocsin/tocsin/internal/document"
+	"github.com/tocsin/tocsin/internal/logs"
 )
 
 // The native format mirrors [alerting.Config] key for key, so that the field
@@ -33,7 +34,7 @@ type (
 		// Redundancy makes the job one of a pair, of which one works and the other stands by.
 		Redundancy *document.Node `yaml:"redundancy"`
 		// LogLevel is the least that is logged. The default is INFO.
-		LogLevel logLevel `yaml:"log_level" validate:"omitempty,oneofci=FATAL ERROR WARN WARNING INFO DEBUG"`
+		LogLevel logs.Level `yaml:"log_level" validate:"omitempty,oneofci=FATAL ERROR WARN WARNING INFO DEBUG"`
 	}
 
 	besideSource struct {

@@ -10,15 +10,6 @@ import (
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
-// A Follower is a shared store that can find a job's namespace by what the job
-// reads, so that editing the rules leaves no delivery behind.
-type Follower interface {
-	// Follow is called first, unless the namespace was written out. It does no I/O.
-	Follow(readers []string)
-	// Find fails unless an engine has used the namespace. It writes nothing.
-	Find(ctx context.Context) error
-}
-
 // OpenStore opens the store that the options chose, else the one that the files
 // chose, else the embedded one. The caller closes it. From then on, a [Reloader]
 // refuses a job that has another store.
@@ -32,7 +23,7 @@ func (j *Job) OpenStore() (store.Store, error) {
 
 func (c storeChoice) openFollowing() (store.Store, error) {
 	s, err := c.open()
-	if f, ok := s.(Follower); ok && c.follows {
+	if f, ok := s.(store.Follower); ok && c.follows {
 		f.Follow(c.readers)
 	}
 	return s, err
@@ -50,7 +41,7 @@ func (j *Job) OpenUsedStore(ctx context.Context) (store.Store, error) {
 		}
 	}
 	s, err := j.store.openFollowing()
-	if f, ok := s.(Follower); ok {
+	if f, ok := s.(store.Follower); ok {
 		if err := f.Find(ctx); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}

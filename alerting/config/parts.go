@@ -101,8 +101,8 @@ func (b *builder) noteParts(doc *document.Node, rules []*document.Node) {
 	for _, key := range []string{"silences", "capacity", "drain_timeout", "log_level"} {
 		job.parts[part{settingPart, key}] = b.fingerprintOf(doc.Get(key))
 	}
-	if job.served != nil {
-		job.parts[part{settingPart, "file"}] = b.fingerprintOf(job.served.file)
+	if job.Served != nil {
+		job.parts[part{settingPart, "file"}] = b.fingerprintOf(job.Served.File)
 	}
 	rest := b.fingerprintOf(doc.With(document.NewList(doc.Place, "rules")))
 	whole.Write(rest[:])

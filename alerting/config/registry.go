@@ -73,7 +73,7 @@ func AddTemplate[C any, T template.Templater](r *Registry, name string, construc
 }
 
 // AddStore is [AddSource] for a store. If C has the key namespace, that defaults
-// to the job's own; see [Follower]. The store named "memory" needs no adding.
+// to the job's own; see [store.Follower]. The store named "memory" needs no adding.
 func AddStore[C any, S store.Store](r *Registry, name string, construct func(C) (S, error)) {
 	add(&r.stores, name, func(cfg C) (store.Store, error) { return construct(cfg) })
 }

@@ -14,12 +14,10 @@ import (
 // Schema returns a JSON Schema of the native format with r's drivers, for editors.
 // It checks keys, types and what validate tags say. As a job may be spread over
 // several files, it requires no top-level key.
-func (r *Registry) Schema() ([]byte, error) { return r.DescribedSchema(nil) }
-
-// DescribedSchema is [Registry.Schema] with descriptions, for which a program has
-// no source of its own: doc comments are not compiled in. Describe is given a struct
-// and the name of one of its fields, or no name for the struct itself.
-func (r *Registry) DescribedSchema(describe func(t reflect.Type, field string) string) ([]byte, error) {
+//
+// Doc comments are not compiled in, so descriptions come from describe, which may be nil.
+// It is given a struct and the name of one of its fields, or no name for the struct itself.
+func (r *Registry) Schema(describe func(t reflect.Type, field string) string) ([]byte, error) {
 	root := schema.For[jobSpec](schema.Generator{Describe: describe, Mirrors: mirrors(), Shapes: r.shapes()})
 	root.Title, root.Type, root.Types = "Tocsin job", "object", nil
 	root.PatternProperties = map[string]*schema.Schema{"^x-": {}}

@@ -25,7 +25,7 @@ func TestSchemaHasAHostsOwnDriversAndNoOthers(t *testing.T) {
 	}
 	var registry config.Registry
 	config.AddSink(&registry, "pager", func(pagerConfig) (sink.Func, error) { return nil, nil })
-	text, err := registry.Schema()
+	text, err := registry.Schema(nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,9 +2,7 @@ package config
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"slices"
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/store"
@@ -43,35 +41,9 @@ type Hosting struct {
 	Key, KeyFile string
 }
 
-// ErrNoService says that none of a registry's formats has a [Service].
-var ErrNoService = errors.New("this program has no format whose jobs can be posted to it")
-
-// IsServed reports whether the job is one file, of a format that has a [Service].
-func (j *Job) IsServed() bool { return j.served != nil }
-
-// HandTo gives a job that is served to the service of an earlier state of its file.
-func (j *Job) HandTo(ctx context.Context, s Service) error {
-	if j.served == nil {
-		return ErrNoService
-	}
-	return s.ReplaceFile(ctx, j.served.file)
-}
-
-// NewService returns the service of a job's format or, for a job that is not
-// served, one with no job to begin with. It does no I/O.
-func (r *Registry) NewService(job *Job, h Hosting) (Service, error) {
-	if job.served != nil {
-		h.File = job.served.file
-		return job.served.format.Serve(h)
-	}
-	i := slices.IndexFunc(r.Formats, func(f Format) bool { return f.Serve != nil })
-	if i < 0 {
-		return nil, ErrNoService
-	}
-	return r.Formats[i].Serve(h)
-}
-
-type servedFile struct {
-	format Format
-	file   *Node
+// Served is a job as its [Service] takes it. One that already runs takes the
+// File of a reloaded job through ReplaceFile.
+type Served struct {
+	Format Format
+	File   *Node
 }

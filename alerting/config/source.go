@@ -14,7 +14,7 @@ import (
 func (b *builder) findStreams(entries *document.Node) {
 	for _, entry := range entries.All() {
 		into := entry.Get("into").Value()
-		b.job.into[entry.Key] = []string{cmp.Or(into, entry.Key)}
+		b.into[entry.Key] = []string{cmp.Or(into, entry.Key)}
 		d, settings, _ := b.sources.pick(entry, "source", "into", "prefix")
 		if into != "" || !d.routes {
 			continue
@@ -22,10 +22,10 @@ func (b *builder) findStreams(entries *document.Node) {
 		construct, _ := d.decode(settings)
 		made, err := construct()
 		if err != nil {
-			b.job.into[entry.Key] = typesIn(settings)
+			b.into[entry.Key] = typesIn(settings)
 			continue
 		}
-		b.job.into[entry.Key] = withPrefix(entry.Get("prefix").Value(), made.(source.Router).Streams())
+		b.into[entry.Key] = withPrefix(entry.Get("prefix").Value(), made.(source.Router).Streams())
 		if c, ok := made.(io.Closer); ok {
 			b.report(c.Close())
 		}
@@ -50,7 +50,7 @@ func (b *builder) addSources(entries *document.Node, wanted demand) {
 	mayListen := false
 	for _, entry := range entries.All() {
 		name := entry.Key
-		b.job.Config.Sources[name] = standIn{streams: b.job.routedBy(entry)}
+		b.job.Config.Sources[name] = standIn{streams: b.routedBy(entry)}
 		read, named := wanted[name]
 		if !named {
 			b.warn(fmt.Sprintf("%s: no rule reads the source %q, so it is not opened", entry.Position(), name))
@@ -66,8 +66,11 @@ func (b *builder) addSources(entries *document.Node, wanted demand) {
 			}
 		}
 		if read {
-			b.job.streams[name], b.job.paths[name] = settings.Get("stream").Value(), settings.Get("path").Value()
-			b.job.Reads = append(b.job.Reads, Endpoint{Name: name, Description: describe(settings)})
+			from := Feed{Endpoint: Endpoint{name, describe(settings)}, Stream: settings.Get("stream").Value(), Into: b.into[name]}
+			if !d.listens { // a listener's path is no file, and may be a secret
+				from.File = settings.Get("path").Value()
+			}
+			b.job.Reads = append(b.job.Reads, from)
 		}
 		var into, prefix string
 		b.report(document.Decode(entry.Get("prefix"), &prefix))
@@ -94,9 +97,9 @@ func (b *builder) addSources(entries *document.Node, wanted demand) {
 }
 
 // routedBy returns the streams that a source names by itself.
-func (j *Job) routedBy(entry *document.Node) []string {
+func (b *builder) routedBy(entry *document.Node) []string {
 	if entry.Get("into") != nil {
 		return nil
 	}
-	return j.into[entry.Key]
+	return b.into[entry.Key]
 }

@@ -28,7 +28,7 @@ type storeChoice struct {
 	open func() (store.Store, error)
 	// file is the embedded store's path.
 	file string
-	// readers are what a [Follower] follows, unless the namespace was written.
+	// readers are what a [store.Follower] follows, unless the namespace was written.
 	readers []string
 	follows bool
 	// settings are the same for one store whatever the job reads. They may hold secrets.

@@ -27,7 +27,7 @@ func (b *builder) feedsOf(doc *document.Node, program condition.Program) feeds {
 		f[allStatements] = program.Inputs()
 	}
 	for _, entry := range doc.Get("sources").All() {
-		for _, into := range b.job.into[entry.Key] {
+		for _, into := range b.into[entry.Key] {
 			f[into] = append(f[into], entry.Key)
 		}
 	}
@@ -119,7 +119,7 @@ func (b *builder) needsStream(entry, doc *document.Node, program condition.Progr
 // fedStreams names the streams that sources put their events in.
 func (b *builder) fedStreams(doc *document.Node) (names []string) {
 	for _, entry := range doc.Get("sources").All() {
-		names = append(names, b.job.into[entry.Key]...)
+		names = append(names, b.into[entry.Key]...)
 	}
 	return names
 }

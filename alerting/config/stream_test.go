@@ -30,7 +30,7 @@ silences:
 	for _, s := range cfg.Streams {
 		streams = append(streams, s.Name)
 	}
-	got := fmt.Sprintln(slices.Sorted(maps.Keys(cfg.Sources)), streams, job.StreamsOf("north")[0], len(cfg.Silences), cfg.Silences[0].From.UTC(), len(cfg.Functions))
+	got := fmt.Sprintln(slices.Sorted(maps.Keys(cfg.Sources)), streams, job.Reads[0].Into[0], len(cfg.Silences), cfg.Silences[0].From.UTC(), len(cfg.Functions))
 	if want := "[north south] [loud all] all 1 2999-01-01 00:00:00 +0000 UTC 1\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}

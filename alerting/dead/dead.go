@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
@@ -26,11 +27,6 @@ type Filter struct {
 	Reason      store.Reason
 	// OlderThan and NewerThan go by when the delivery was given up.
 	OlderThan, NewerThan time.Duration
-}
-
-// PicksAll reports whether f has no condition.
-func (f Filter) PicksAll() bool {
-	return len(f.IDs) == 0 && f.Rule == "" && f.Destination == "" && f.Reason == "" && f.OlderThan == 0 && f.NewerThan == 0
 }
 
 func (f Filter) picks(l *store.DeadLetter, now time.Time) bool {
@@ -71,7 +67,7 @@ func Purge(ctx context.Context, s store.Store, f Filter) (purged int, err error)
 	for letters, err := range pages(ctx, s, f) {
 		var b store.Batch
 		for _, l := range letters {
-			b.Delete(store.DeadTable, l.ID)
+			b.Delete(layout.DeadTable, l.ID)
 		}
 		if err == nil && len(letters) > 0 {
 			err = s.Commit(ctx, &b)
@@ -119,7 +115,7 @@ func reader(ctx context.Context, s store.Store, ids []store.ID) (next func(int) 
 		return func(int) ([]store.Record, error) {
 			id := ids[0]
 			ids = ids[1:]
-			data, err := s.Get(ctx, store.DeadTable, []store.ID{id})
+			data, err := s.Get(ctx, layout.DeadTable, []store.ID{id})
 			if err != nil {
 				return nil, err
 			}
@@ -127,12 +123,12 @@ func reader(ctx context.Context, s store.Store, ids []store.ID) (next func(int) 
 		}, len(ids), nil
 	}
 	tables, err := s.Tables(ctx)
-	if i := slices.IndexFunc(tables, func(t store.Table) bool { return t.Name == store.DeadTable }); i >= 0 {
+	if i := slices.IndexFunc(tables, func(t store.Table) bool { return t.Name == layout.DeadTable }); i >= 0 {
 		total = tables[i].Records
 	}
 	var after store.ID
 	return func(limit int) ([]store.Record, error) {
-		records, err := s.Scan(ctx, store.DeadTable, after, limit)
+		records, err := s.Scan(ctx, layout.DeadTable, after, limit)
 		if len(records) > 0 {
 			after = records[len(records)-1].ID
 		}
@@ -142,7 +138,7 @@ func reader(ctx context.Context, s store.Store, ids []store.ID) (next func(int) 
 
 // decode shows a damaged letter as an unreadable one, so that it hides no others.
 func decode(r store.Record) store.DeadLetter {
-	l, err := store.DecodeDeadLetter(r)
+	l, err := layout.DecodeDeadLetter(r)
 	if err != nil {
 		return store.DeadLetter{ID: r.ID, Reason: store.Unreadable, Delivery: store.Delivery{ID: r.ID, Data: r.Data, Error: err.Error()}}
 	}

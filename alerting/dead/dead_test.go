@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/alerting/dead"
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/alerting/store/memory"
 )
@@ -19,11 +20,11 @@ import (
 func withLetters(letters ...store.DeadLetter) (store.Store, []store.ID) {
 	var b store.Batch
 	var ids []store.ID
-	s, sequence := memory.New(), store.NewSequence()
+	s, sequence := memory.New(), layout.NewSequence()
 	for i, l := range letters {
 		l.ID = sequence.Next(time.Now().Add(time.Duration(i-len(letters)) * time.Hour))
 		l.Delivery.ID, l.Delivery.EventID, ids = l.ID, strconv.Itoa(i), append(ids, l.ID)
-		b.Put(store.DeadTable, l.ID, l.Encode())
+		b.Put(layout.DeadTable, l.ID, layout.EncodeDeadLetter(&l))
 	}
 	if err := s.Commit(context.Background(), &b); err != nil {
 		log.Fatal(err)
@@ -88,7 +89,7 @@ func TestPurgeGoesThroughEveryPage(t *testing.T) {
 func TestADamagedLetterHidesNoOthers(t *testing.T) {
 	s, ids := sample()
 	var b store.Batch
-	b.Put(store.DeadTable, ids[1], []byte{0xff})
+	b.Put(layout.DeadTable, ids[1], []byte{0xff})
 	if err := s.Commit(t.Context(), &b); err != nil {
 		t.Fatal(err)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
@@ -35,7 +36,7 @@ func backwards(ctx context.Context, s store.Store, before store.ID, now time.Tim
 		if before != (store.ID{}) {
 			end = before.Time().UnixNano()
 		}
-		first, err := s.Scan(ctx, store.DeadTable, store.ID{}, 1)
+		first, err := s.Scan(ctx, layout.DeadTable, store.ID{}, 1)
 		for span := int64(time.Second); err == nil && len(first) > 0; {
 			start := max(0, end-span)
 			var records []store.Record
@@ -71,7 +72,7 @@ func between(ctx context.Context, s store.Store, from, before store.ID, mayGiveU
 	const limit = 256
 	after := predecessor(from)
 	for pages := 0; pages < 2 || !mayGiveUp; pages++ {
-		page, err := s.Scan(ctx, store.DeadTable, after, limit)
+		page, err := s.Scan(ctx, layout.DeadTable, after, limit)
 		if err != nil || len(page) == 0 {
 			return records, err == nil, err
 		}

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tocsin/tocsin/alerting/dead"
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/alerting/store/memory"
 )
@@ -20,10 +21,10 @@ func TestNewestIsTheListBackwards(t *testing.T) {
 		var want []store.ID
 		for range rapid.IntRange(0, 4).Draw(t, "bursts") {
 			age := rapid.SampledFrom([]time.Duration{-time.Hour, 0, time.Second, time.Hour, 900 * time.Hour}).Draw(t, "age")
-			ids, at := store.NewSequence(), time.Now().Add(-age)
+			ids, at := layout.NewSequence(), time.Now().Add(-age)
 			for range rapid.SampledFrom([]int{1, 3, 700}).Draw(t, "letters") {
 				want = append(want, ids.Next(at))
-				b.Put(store.DeadTable, want[len(want)-1], []byte("damaged, and listed all the same"))
+				b.Put(layout.DeadTable, want[len(want)-1], []byte("damaged, and listed all the same"))
 			}
 		}
 		if err := db.Commit(ctx, &b); err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
@@ -65,7 +66,7 @@ func requeue(ctx context.Context, s store.Store, lease store.Lease, letters []st
 	for _, l := range letters {
 		d := l.Delivery
 		if d.OrderKey != "" && !opts.Force {
-			mark, err := s.Value(ctx, store.SupersededMark(d.ID))
+			mark, err := s.Value(ctx, layout.SupersededMark(d.ID))
 			if err != nil {
 				return t, err
 			}
@@ -75,8 +76,8 @@ func requeue(ctx context.Context, s store.Store, lease store.Lease, letters []st
 			}
 		}
 		d.Attempts, d.Error, d.Due, d.Replayed, d.Forced = 0, "", time.Time{}, true, opts.Force
-		b.Delete(store.DeadTable, l.ID)
-		b.Put(store.ReplayQueue(opts.To).Table(), d.ID, d.Encode())
+		b.Delete(layout.DeadTable, l.ID)
+		b.Put(layout.ReplayQueue(opts.To).Table(), d.ID, layout.EncodeDelivery(&d))
 		t.Queued++
 	}
 	if t.Queued == 0 {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/internal/veil"
 )
 
 // Bounds on what a failed test prints.
@@ -61,8 +62,9 @@ func (p *performance) lack(i int, pairs *pairing) Failure {
 			return x.isAbout(&p.outcomes[o]) && len(x.differences(&p.outcomes[o])) == len(differences)
 		}))
 		f.Message, f.Details = p.outcomes[near].headline()+" is not as expected", abridge(differences, mostDifferences)
+		hidden := veil.New(p.subject.engine.Config().Variables)
 		for i, line := range f.Details {
-			f.Details[i] = p.subject.engine.Veil().HideParts(line)
+			f.Details[i] = hidden.HideParts(line)
 		}
 	} else if p.explained++; p.explained <= mostExplained {
 		f.Details = p.whyMissing(x)
@@ -104,7 +106,7 @@ func (p *performance) unexpected(spare []int) []Failure {
 		if o.number > 0 {
 			field = fmt.Sprintf("events[%d]", o.origin)
 		}
-		failures = append(failures, Failure{Place: p.place(field), Message: "unexpected " + o.headline(), Details: o.details(p.subject.engine)})
+		failures = append(failures, Failure{Place: p.place(field), Message: "unexpected " + o.headline(), Details: o.details()})
 	}
 	if more := len(spare) - mostListed; more > 0 {
 		failures = append(failures, Failure{Place: p.place("expect"), Message: fmt.Sprintf("%d more are unexpected", more)})

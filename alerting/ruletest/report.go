@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/internal/prose"
 )
 
@@ -60,7 +59,7 @@ func (o *outcome) headline() string {
 	return text
 }
 
-func (o *outcome) details(engine *alerting.Engine) []string {
+func (o *outcome) details() []string {
 	if o.Err != nil {
 		return []string{"error: " + oneLine(o.Err.Error())}
 	}
@@ -70,7 +69,7 @@ func (o *outcome) details(engine *alerting.Engine) []string {
 			lines = append(lines, name+": "+oneLine(value))
 		}
 	}
-	n := engine.Shown(o.Trial)
+	n := o.Shown()
 	add("method", n.Method)
 	add("url", n.URL)
 	add("recipient", n.Recipient)
@@ -83,7 +82,7 @@ func (r Result) Outcomes() []string {
 	var lines []string
 	for _, o := range r.outcomes {
 		lines = append(lines, o.headline())
-		for _, detail := range o.details(r.engine) {
+		for _, detail := range o.details() {
 			lines = append(lines, "  "+detail)
 		}
 	}

@@ -8,9 +8,11 @@ package silence
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/expiry"
@@ -31,6 +33,14 @@ type Silence struct {
 	From    time.Time `json:"from,omitzero"`
 	Until   time.Time `json:"until"`
 	Comment string    `json:"comment,omitempty"`
+}
+
+// CheckTimes says whether s would ever be in force from now on.
+func (s Silence) CheckTimes(now time.Time) error {
+	if !s.Until.After(now) || !s.Until.After(s.From) {
+		return errors.New("a silence must end in the future, and after it begins")
+	}
+	return nil
 }
 
 // Compile makes s ready to use.
@@ -66,8 +76,8 @@ func Add(ctx context.Context, db store.Store, s Silence, funcs ...condition.Func
 		return store.ID{}, err
 	}
 	var b store.Batch
-	id := store.NewSequence().Next(now)
-	b.Put(store.SilenceTable, id, data)
+	id := layout.NewSequence().Next(now)
+	b.Put(layout.SilenceTable, id, data)
 	return id, db.Commit(ctx, &b)
 }
 
@@ -75,7 +85,7 @@ func Add(ctx context.Context, db store.Store, s Silence, funcs ...condition.Func
 func End(ctx context.Context, db store.Store, ids ...store.ID) error {
 	var b store.Batch
 	for _, id := range ids {
-		b.Delete(store.SilenceTable, id)
+		b.Delete(layout.SilenceTable, id)
 	}
 	return db.Commit(ctx, &b)
 }
@@ -83,7 +93,7 @@ func End(ctx context.Context, db store.Store, ids ...store.ID) error {
 // List returns the stored silences, oldest first. Engines remove those that have run out.
 func List(ctx context.Context, db store.Store) (all []Silence, err error) {
 	for after := (store.ID{}); ; after = all[len(all)-1].ID {
-		records, err := db.Scan(ctx, store.SilenceTable, after, Max)
+		records, err := db.Scan(ctx, layout.SilenceTable, after, Max)
 		if err != nil || len(records) == 0 {
 			return all, err
 		}

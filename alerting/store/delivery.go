@@ -1,7 +1,6 @@
 package store
 
 import (
-	"strings"
 	"time"
 
 	"github.com/tocsin/tocsin/event"
@@ -58,38 +57,3 @@ const (
 	Orphaned   Reason = "orphaned"   // its action is no longer configured
 	Superseded Reason = "superseded" // replayed after a later delivery of its key
 )
-
-// The tables of dead letters and of silences.
-const (
-	DeadTable    = "dead"
-	SilenceTable = "silences"
-)
-
-// A Queue is the deliveries that wait for one destination under one lease.
-type Queue struct {
-	// Owner names the lease. It holds no space.
-	Owner       string
-	Destination string
-}
-
-const queuePrefix = "wait "
-
-// Table returns the name of the table that holds q.
-func (q Queue) Table() string { return queuePrefix + q.Owner + " " + q.Destination }
-
-// QueueOf undoes [Queue.Table]. It reports false for any other table.
-func QueueOf(table string) (q Queue, ok bool) {
-	if rest, ok := strings.CutPrefix(table, queuePrefix); ok {
-		q.Owner, q.Destination, ok = strings.Cut(rest, " ")
-		return q, ok
-	}
-	return q, false
-}
-
-// Put adds a write of data, which must not be empty, to the batch.
-func (b *Batch) Put(table string, id ID, data []byte) {
-	b.Writes = append(b.Writes, Write{table, Record{id, data}})
-}
-
-// Delete adds a record's removal to the batch.
-func (b *Batch) Delete(table string, id ID) { b.Put(table, id, nil) }

@@ -2,19 +2,18 @@
 // letters, recently seen keys, source positions, leases and the state log.
 //
 // A [Store] knows only tables of records, named values, keys and leases, and
-// changes them in one atomic commit. What the bytes mean is decided once, here,
-// for all of them. Subpackages bolt, redis and memory are the stores, and
+// changes them in one atomic commit. What the bytes mean is the engine's
+// business. Subpackages bolt, redis and memory are the stores, and
 // storetest is the suite that each passes.
 package store
 
 import (
 	"context"
-	"errors"
 	"time"
 )
 
 // A Store is safe for concurrent use, and its caller may keep what it returns.
-// It may also be an [Advisor] or a [Meter].
+// It may also be an [Advisor], a [Follower] or a [Meter].
 type Store interface {
 	// Commit applies all of b or none of it, and returns once that is durable. After
 	// an error other than [ErrFenced] the outcome may be unknown; committing the
@@ -58,15 +57,17 @@ type Advisor interface {
 	Warnings(ctx context.Context) []string
 }
 
+// A Follower is a shared store that can find a job's namespace by what the job
+// reads, so that editing the rules leaves no delivery behind.
+type Follower interface {
+	// Follow is called first, unless the namespace was written out. It does no I/O.
+	Follow(readers []string)
+	// Find fails unless an engine has used the namespace. It writes nothing.
+	Find(ctx context.Context) error
+}
+
 // PageBytes is roughly the most data that one Scan returns.
 const PageBytes = 4 << 20
-
-var (
-	// ErrHeld says that a lease belongs to someone else for now.
-	ErrHeld = errors.New("the lease is held by another replica")
-	// ErrFenced says that a lease has been lost, so that nothing was written.
-	ErrFenced = errors.New("the lease has been lost")
-)
 
 // A Batch is the changes of one commit. They apply in the order of its fields,
 // and within a field in order.
@@ -82,6 +83,14 @@ type Batch struct {
 	// Keys are marked as seen, which ends any claim on them.
 	Keys []Seen
 }
+
+// Put adds a write of data, which must not be empty, to the batch.
+func (b *Batch) Put(table string, id ID, data []byte) {
+	b.Writes = append(b.Writes, Write{table, Record{id, data}})
+}
+
+// Delete adds a record's removal to the batch.
+func (b *Batch) Delete(table string, id ID) { b.Put(table, id, nil) }
 
 // A Record is a row of a table. Its Data is never empty.
 type Record struct {

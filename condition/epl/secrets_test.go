@@ -27,7 +27,7 @@ func TestSnapshotLeavesOutSecretsAndOutlastsTheirChange(t *testing.T) {
 			{Text: "insert into Total select count(*) as n from E"},
 		}})
 		must(err)
-		return program.WithSecrets(condition.Variable{Name: name, Value: clause}).NewMachine()
+		return program.WithSecrets(map[string]string{name: clause}).NewMachine()
 	}
 	first := machine("CLAUSE", "k != 'hunter22'")
 	must(first.Apply(now, "E", []byte(`{"k":"a"}`), emit))

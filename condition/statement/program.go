@@ -17,9 +17,9 @@ type Program struct{ compiled *cep.Program }
 
 var _ condition.Program = (*Program)(nil)
 
-// WithSecrets returns a copy of p whose snapshots leave out these values, which were
-// filled into its statements. The program that restores one must be told of them too.
-func (p *Program) WithSecrets(secrets ...condition.Variable) condition.Program {
+// WithSecrets returns a copy of p whose snapshots hold the names of these values, which were
+// filled into its statements, and not the values. The program that restores one must be told of them too.
+func (p *Program) WithSecrets(secrets map[string]string) condition.Program {
 	return &Program{p.compiled.WithSecrets(secrets)}
 }
 

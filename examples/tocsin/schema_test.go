@@ -20,7 +20,7 @@ const schemaFile = repository + "/docs/tocsin.schema.json"
 var updateSchema = flag.Bool("update-schema", false, "rewrite docs/tocsin.schema.json")
 
 func TestSchemaFileIsCurrent(t *testing.T) {
-	want, err := registry().DescribedSchema(comments{t, map[string]*doc.Package{}}.describe)
+	want, err := registry().Schema(comments{t, map[string]*doc.Package{}}.describe)
 	if err == nil && *updateSchema {
 		err = os.WriteFile(schemaFile, want, 0o644)
 	}
@@ -40,7 +40,7 @@ func TestSchemaFileIsCurrent(t *testing.T) {
 
 func runnersSchema(t *testing.T) *jsonschema.Schema {
 	t.Helper()
-	text, err := registry().Schema()
+	text, err := registry().Schema(nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -134,7 +134,7 @@ func TestSecretsArePlantedInEverySettingThatTakesOne(t *testing.T) {
 		note("", doc)
 	}
 
-	text, err := registry().Schema()
+	text, err := registry().Schema(nil)
 	var root schemaNode
 	if err != nil || json.Unmarshal(text, &root) != nil {
 		t.Fatal("the schema cannot be read: ", err)

@@ -62,7 +62,7 @@ type Program struct {
 	parse      Parser
 	checked    *network
 	// secrets are the values that snapshots leave out, the longest first.
-	secrets []condition.Variable
+	secrets []secret
 }
 
 // Compile checks a definition, whose streams must have distinct names and valid

@@ -2,21 +2,26 @@ package cep
 
 import (
 	"crypto/sha256"
+	"maps"
 	"slices"
 	"strings"
-
-	"github.com/tocsin/tocsin/condition"
 )
 
 // A statement that holds a secret is saved as a mark, the hash of its text, and
 // that text with each secret's name between marks. No statement starts with one.
 const mark = "\x00"
 
+type secret struct{ name, value string }
+
 // WithSecrets returns a copy of p whose snapshots hold the names of these values,
 // which are in its statements, and not the values.
-func (p *Program) WithSecrets(secrets []condition.Variable) *Program {
+func (p *Program) WithSecrets(secrets map[string]string) *Program {
 	discreet := *p
-	discreet.secrets = slices.SortedStableFunc(slices.Values(secrets), func(a, b condition.Variable) int { return len(b.Value) - len(a.Value) })
+	discreet.secrets = nil
+	for _, name := range slices.Sorted(maps.Keys(secrets)) {
+		discreet.secrets = append(discreet.secrets, secret{name, secrets[name]})
+	}
+	slices.SortStableFunc(discreet.secrets, func(a, b secret) int { return len(b.value) - len(a.value) })
 	return &discreet
 }
 
@@ -29,7 +34,7 @@ func hashOf(text string) string {
 func (p *Program) conceal(def Definition) Definition {
 	var pairs []string
 	for _, s := range p.secrets {
-		pairs = append(pairs, s.Value, mark+s.Name+mark)
+		pairs = append(pairs, s.value, mark+s.name+mark)
 	}
 	hide := strings.NewReplacer(pairs...)
 	def.Statements = slices.Clone(def.Statements)
@@ -46,7 +51,7 @@ func (p *Program) conceal(def Definition) Definition {
 func (p *Program) reveal(def Definition) (_ Definition, exact bool) {
 	var pairs []string
 	for _, s := range p.secrets {
-		pairs = append(pairs, mark+s.Name+mark, s.Value)
+		pairs = append(pairs, mark+s.name+mark, s.value)
 	}
 	fill, today := strings.NewReplacer(append(pairs, mark, "")...), map[string]string{}
 	for _, st := range p.definition.Statements {

@@ -27,10 +27,10 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(job.Reads)
+	fmt.Println(job.Reads[0].Description, job.Reads[0].Into)
 	fmt.Println(job.Sends)
 	// Output:
-	// [{ngsi ngsi :9090}]
+	// ngsi :9090 [Leak Refill Tank]
 	// [{Leak at broker.example:1026 harbour ngsi http://broker.example:1026} {Refill in the log log}]
 }
 

@@ -287,8 +287,8 @@ func TestSelectorsPickAmongJobs(t *testing.T) {
 	}
 	opts.Labels, opts.Listen = map[string]string{"role": "y", "tier": "1", "more": ""}, "127.0.0.1:9"
 	got := load(t, opts)
-	const want = `[{y webhook 127.0.0.1:9 /post}] [a.yaml:2:12: selector.match_labels: the job "x" does not run here, as this runner is not labelled role=x]`
-	if got := fmt.Sprint(got.Reads, got.Warnings); got != want {
+	const want = `1 {y webhook 127.0.0.1:9 /post} [a.yaml:2:12: selector.match_labels: the job "x" does not run here, as this runner is not labelled role=x]`
+	if got := fmt.Sprint(len(got.Reads), got.Reads[0].Endpoint, got.Warnings); got != want {
 		t.Errorf("got %s", got)
 	}
 	if _, err := registry().Load(files(t, input+output, input+output)); err == nil || !strings.Contains(err.Error(), `is named "pipeline" too`) {

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/internal/noise"
 	"github.com/tocsin/tocsin/alerting/internal/statelog"
 	"github.com/tocsin/tocsin/alerting/store"
@@ -29,7 +30,7 @@ func FuzzStoredState(f *testing.F) {
 		}
 	}
 	var saved store.Batch
-	l := statelog.New("t", noise.New(settings), new(store.Sequence))
+	l := statelog.New("t", noise.New(settings), new(layout.Sequence))
 	work(l, noise.Trigger, noise.Trigger, noise.Alone)
 	if err := l.Start(now, &saved, func(string, []byte) {}); err != nil {
 		f.Fatal(err)
@@ -41,7 +42,7 @@ func FuzzStoredState(f *testing.F) {
 	f.Add(saved.Writes[0].Data, saved.Writes[1].Data, saved.Writes[2].Data)
 
 	f.Fuzz(func(t *testing.T, head, state, inputs []byte) {
-		l, mute := statelog.New("t", noise.New(settings), new(store.Sequence)), func(string, []byte) {}
+		l, mute := statelog.New("t", noise.New(settings), new(layout.Sequence)), func(string, []byte) {}
 		if l.Replay([]store.Record{{Data: head}, {Data: state}, {Data: inputs}}) != nil || l.Start(now, new(store.Batch), mute) != nil {
 			return
 		}

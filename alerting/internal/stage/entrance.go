@@ -23,7 +23,14 @@ type Entrance struct {
 // JobEntrance returns the entrance of every source or, if from is not empty, of the
 // source, the stream at a source's server or the type of entity with that name.
 func JobEntrance(job *config.Job, from string) (Entrance, error) {
-	return newEntrance(job.Config, from, job.SourcesNamed(from), job.StreamsOf)
+	var named []string
+	into := map[string][]string{}
+	for _, feed := range job.Reads {
+		if into[feed.Name] = feed.Into; feed.Name == from || feed.Stream == from {
+			named = append(named, feed.Name)
+		}
+	}
+	return newEntrance(job.Config, from, named, func(source string) []string { return into[source] })
 }
 
 // ConfigEntrance is [JobEntrance] for a configuration that was written in Go.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/condition"
 )
@@ -39,7 +40,7 @@ var ErrDamaged = errors.New("a state record is damaged")
 type Log struct {
 	table   string
 	machine condition.Machine
-	ids     *store.Sequence
+	ids     *layout.Sequence
 
 	clock  int64
 	recent recent
@@ -51,7 +52,7 @@ type Log struct {
 
 // New returns the log of a new machine. Give it the table's records with
 // [Log.Replay], and then call [Log.Start].
-func New(table string, m condition.Machine, ids *store.Sequence) *Log {
+func New(table string, m condition.Machine, ids *layout.Sequence) *Log {
 	return &Log{table: table, machine: m, ids: ids}
 }
 

@@ -18,9 +18,10 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
+	"github.com/tocsin/tocsin/alerting/internal/sample"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/alerting/store/bolt"
-	"github.com/tocsin/tocsin/alerting/store/internal/sample"
 	"github.com/tocsin/tocsin/alerting/store/storetest"
 )
 
@@ -157,7 +158,7 @@ func TestRefusesAndLeavesAloneWhatItCannotRead(t *testing.T) {
 
 func TestABacklogIsPackedOnDiskAndItsRoomReused(t *testing.T) {
 	const records, size = 20_000, 20_000 * sample.RecordBytes
-	s, ids := open(t, newPath(t)), store.NewSequence()
+	s, ids := open(t, newPath(t)), layout.NewSequence()
 	heap := func() int64 {
 		var m runtime.MemStats
 		runtime.GC()

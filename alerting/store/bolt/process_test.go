@@ -15,9 +15,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
+	"github.com/tocsin/tocsin/alerting/internal/sample"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/alerting/store/bolt"
-	"github.com/tocsin/tocsin/alerting/store/internal/sample"
 )
 
 const childPath = "TOCSIN_TEST_STORE"
@@ -54,7 +55,7 @@ func TestOnlyTheOwnerCanReadIt(t *testing.T) {
 func TestAnotherProcessLocksItUntilKilledAndLosesNoCommit(t *testing.T) {
 	const each = 10
 	if path := os.Getenv(childPath); path != "" {
-		s, ids := open(t, path), store.NewSequence()
+		s, ids := open(t, path), layout.NewSequence()
 		for n := 1; n <= 10_000; n++ {
 			b := sample.Backlog(ids, "t", each)
 			b.Values = []store.Value{{Name: "commits", Data: []byte(strconv.Itoa(n))}}
@@ -98,7 +99,7 @@ func TestAFullDiskRefusesWritesAndAllowsDeletes(t *testing.T) {
 		return
 	}
 	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 4 << 20, Max: 4 << 20}))
-	ctx, s, ids, stored := t.Context(), open(t, path), store.NewSequence(), 0
+	ctx, s, ids, stored := t.Context(), open(t, path), layout.NewSequence(), 0
 	for _, n := range []int{100, 1} {
 		for {
 			b := sample.Backlog(ids, "t", n)
@@ -129,7 +130,7 @@ func TestAFullDiskRefusesWritesAndAllowsDeletes(t *testing.T) {
 	var move, scattered store.Batch
 	for _, r := range records[:50] {
 		move.Delete("t", r.ID)
-		move.Put(store.DeadTable, r.ID, append(r.Data, "and a reason"...))
+		move.Put(layout.DeadTable, r.ID, append(r.Data, "and a reason"...))
 	}
 	for i := 50; i < len(records); i += 6 { // one from every page
 		scattered.Delete("t", records[i].ID)

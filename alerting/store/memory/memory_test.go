@@ -12,8 +12,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
+	"github.com/tocsin/tocsin/alerting/internal/sample"
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/alerting/store/internal/sample"
 	"github.com/tocsin/tocsin/alerting/store/memory"
 	"github.com/tocsin/tocsin/alerting/store/storetest"
 )
@@ -21,7 +22,7 @@ import (
 func Example() {
 	ctx, s := context.Background(), memory.New()
 	var b store.Batch
-	b.Put("notes", store.NewSequence().Next(time.Now()), []byte("hello"))
+	b.Put("notes", layout.NewSequence().Next(time.Now()), []byte("hello"))
 	if err := s.Commit(ctx, &b); err != nil {
 		log.Fatal(err)
 	}

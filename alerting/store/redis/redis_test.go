@@ -14,8 +14,9 @@ import (
 
 	goredis "github.com/redis/go-redis/v9"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
+	"github.com/tocsin/tocsin/alerting/internal/sample"
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/alerting/store/internal/sample"
 	"github.com/tocsin/tocsin/alerting/store/redis"
 	"github.com/tocsin/tocsin/alerting/store/storetest"
 	"github.com/tocsin/tocsin/internal/redistest"
@@ -152,7 +153,7 @@ func TestLeavesOnlyItsVersionBehind(t *testing.T) {
 
 func TestOutOfMemoryRefusesWritesAndAllowsDeletes(t *testing.T) {
 	ctx, server := t.Context(), redistest.Start(t)
-	s, ids := open(t, server.Config()), store.NewSequence()
+	s, ids := open(t, server.Config()), layout.NewSequence()
 	backlog := sample.Backlog(ids, "t", 3000)
 	must(t, s.Commit(ctx, backlog))
 	must(t, server.Client.ConfigSet(ctx, "maxmemory", "1").Err())
@@ -175,7 +176,7 @@ func TestOutOfMemoryRefusesWritesAndAllowsDeletes(t *testing.T) {
 
 	lease := acquire(t, s)
 	move := store.Batch{Fences: []store.Lease{lease}}
-	move.Put(store.DeadTable, ids.Next(time.Now()), make([]byte, sample.RecordBytes+10))
+	move.Put(layout.DeadTable, ids.Next(time.Now()), make([]byte, sample.RecordBytes+10))
 	move.Delete("t", backlog.Writes[2999].ID)
 	must(t, s.Commit(ctx, &move))
 	must(t, s.Commit(ctx, &store.Batch{

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
@@ -18,17 +19,17 @@ func engineChecks() []check {
 }
 
 func deliveryWaitsAndDies(s *subject) {
-	ids, queue := store.NewSequence(), store.Queue{Owner: "a", Destination: "crm example.com"}.Table()
+	ids, queue := layout.NewSequence(), layout.Queue{Owner: "a", Destination: "crm example.com"}.Table()
 	d := store.Delivery{ID: ids.Next(time.Now()), Rule: "r", Data: []byte(`{"n":1}`), Received: time.Unix(1e9, 1)}
 	for d.Attempts < 3 {
 		d.Attempts++
 		d.Error = fmt.Sprint("failure ", d.Attempts)
 		var b store.Batch
-		b.Put(queue, d.ID, d.Encode())
+		b.Put(queue, d.ID, layout.EncodeDelivery(&d))
 		s.commit(b)
 		s.reopen()
-		s.wantTables(store.Table{Name: queue, Records: 1, Bytes: int64(len(d.Encode()))})
-		waiting, err := store.DecodeDelivery(s.get(queue, d.ID)[0])
+		s.wantTables(store.Table{Name: queue, Records: 1, Bytes: int64(len(layout.EncodeDelivery(&d)))})
+		waiting, err := layout.DecodeDelivery(s.get(queue, d.ID)[0])
 		s.ok(err)
 		same(s, "the waiting delivery", waiting, d)
 	}
@@ -36,11 +37,11 @@ func deliveryWaitsAndDies(s *subject) {
 	letter := store.DeadLetter{ID: ids.Next(time.Now()), Reason: store.Exhausted, Delivery: d}
 	var b store.Batch
 	b.Delete(queue, d.ID)
-	b.Put(store.DeadTable, letter.ID, letter.Encode())
+	b.Put(layout.DeadTable, letter.ID, layout.EncodeDeadLetter(&letter))
 	s.commit(b)
 	s.reopen()
-	s.wantTables(store.Table{Name: store.DeadTable, Records: 1, Bytes: int64(len(letter.Encode()))})
-	dead, err := store.DecodeDeadLetter(s.all(store.DeadTable)[0])
+	s.wantTables(store.Table{Name: layout.DeadTable, Records: 1, Bytes: int64(len(layout.EncodeDeadLetter(&letter)))})
+	dead, err := layout.DecodeDeadLetter(s.all(layout.DeadTable)[0])
 	s.ok(err)
 	same(s, "the dead letter", dead, letter)
 }

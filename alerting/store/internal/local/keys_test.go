@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/sample"
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/alerting/store/internal/sample"
 )
 
 func (k *Keys) bytes() (n int) {

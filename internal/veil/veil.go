@@ -1,4 +1,5 @@
-package condition
+// Package veil keeps the values of variables out of what people see.
+package veil
 
 import (
 	"cmp"
@@ -29,29 +30,33 @@ type Veil struct {
 // partBytes is the least of a value that is known for a piece of it, and not taken for chance.
 const partBytes = 8
 
-// NewVeil hides a value however a URL, JSON, HTML or base64 spells it. One of under six
-// characters it hides only as a whole JSON string, or "1" would be taken out of everything.
-func NewVeil(variables ...Variable) *Veil {
+// Reference returns what stands in place of a variable's value.
+func Reference(name string) string { return "${" + name + "}" }
+
+// New is given values by name, and hides each however a URL, JSON, HTML or base64 spells it. One
+// of under six characters it hides only as a whole JSON string, or "1" would be taken out of everything.
+func New(variables map[string]string) *Veil {
 	const shortestBare = 6
 	veil, names := &Veil{short: map[string]string{}, encoded: map[string]bool{}, parts: map[string]string{}}, map[string]string{}
-	for _, v := range variables {
-		quoted := string(event.AppendQuoted(nil, v.Value))
-		if v.Value == "" {
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		value, reference := variables[name], Reference(name)
+		quoted := string(event.AppendQuoted(nil, value))
+		if value == "" {
 			continue
-		} else if utf8.RuneCountInString(v.Value) < shortestBare {
-			names[quoted], veil.short[v.Value] = `"`+v.reference()+`"`, v.reference()
+		} else if utf8.RuneCountInString(value) < shortestBare {
+			names[quoted], veil.short[value] = `"`+reference+`"`, reference
 			continue
 		}
-		spellings := append(redact.Spellings(v.Value), quoted[1:len(quoted)-1])
-		if previewed := redact.URL(v.Value); strings.Contains(previewed, "://") {
+		spellings := append(redact.Spellings(value), quoted[1:len(quoted)-1])
+		if previewed := redact.URL(value); strings.Contains(previewed, "://") {
 			spellings = append(spellings, previewed)
 		}
-		for _, spelling := range redact.InBase64(v.Value) {
+		for _, spelling := range redact.InBase64(value) {
 			veil.encoded[spelling] = true
 		}
 		for _, spelling := range spellings {
-			names[spelling] = v.reference()
-			veil.addParts(spelling, v)
+			names[spelling] = reference
+			veil.addParts(spelling, value, reference)
 		}
 	}
 	veil.spellings = slices.SortedFunc(maps.Keys(names), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
@@ -64,11 +69,11 @@ func NewVeil(variables ...Variable) *Veil {
 }
 
 // addParts leaves out a URL's scheme and host, by which an error names a destination.
-func (v *Veil) addParts(spelling string, of Variable) {
-	origin := redact.Origin(of.Value)
+func (v *Veil) addParts(spelling, value, reference string) {
+	origin := redact.Origin(value)
 	for at := 0; at+partBytes <= len(spelling); at++ {
 		if part := spelling[at : at+partBytes]; !strings.Contains(origin, part) {
-			v.parts[part] = of.reference()
+			v.parts[part] = reference
 		}
 	}
 }
@@ -125,8 +130,9 @@ func (v *Veil) HideWords(text string) string {
 	return cmp.Or(v.short[text], word.ReplaceAllStringFunc(text, func(w string) string { return cmp.Or(v.short[w], w) }))
 }
 
-// show hides before it shortens, or the start of a value could be left in view.
-func (v *Veil) show(text string, limit int) string {
+// Show is [Veil.Hide] for text that is to be cut short with "…" after limit bytes.
+// It hides first, or the start of a value could be left in view.
+func (v *Veil) Show(text string, limit int) string {
 	if len(text) <= limit+v.longest {
 		return prose.Shorten(v.Hide(text), limit)
 	}

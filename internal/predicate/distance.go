@@ -1,14 +1,14 @@
-package condition
+package predicate
 
 import (
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/expr"
 )
 
-// Distance says how far e is from matching c, for ranking conditions that miss: 0 if
+// Distance says how far e is from matching p, for ranking conditions that miss: 0 if
 // it matches, and less the fewer clauses fail and the more hold. It calls no host's function.
-func (x *Explainer) Distance(c *Condition, e *event.Event) float64 {
-	return inquiry{x, c, e}.score(c.tree, true).distance()
+func (x *Explainer) Distance(p *Predicate, e *event.Event) float64 {
+	return inquiry{x, p, e}.score(p.Tree, true).distance()
 }
 
 // A score weighs the clauses that come out as wanted, and those that do not.

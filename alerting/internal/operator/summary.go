@@ -1,4 +1,4 @@
-package dead
+package operator
 
 import (
 	"time"

@@ -1,4 +1,4 @@
-package condition
+package predicate
 
 // A Clause is a condition, or a part of one, and what it made of an event.
 type Clause struct {

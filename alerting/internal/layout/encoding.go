@@ -1,12 +1,12 @@
-package store
+package layout
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/event"
 )
 
@@ -19,40 +19,24 @@ const (
 	flagForced
 )
 
-// ErrDamaged says that stored bytes are not what was written.
-var ErrDamaged = errors.New("the stored data is damaged")
-
-// A VersionError says that something was stored in a format that this release does not know.
-type VersionError struct {
-	// What names the thing, such as "the delivery".
-	What string
-	// Found is its version, and Known the latest that this release reads.
-	Found, Known uint64
-}
-
-func (e *VersionError) Error() string {
-	return fmt.Sprintf("%s has format version %d, but this release reads up to version %d: use the release that wrote it, or a later one",
-		e.What, e.Found, e.Known)
-}
-
-// texts lists d's strings in their stored order.
-func (d *Delivery) texts() [10]*string {
+// textsOf lists d's strings in their stored order.
+func textsOf(d *store.Delivery) [10]*string {
 	return [...]*string{
 		&d.Source, &d.Stream, &d.EventID, &d.Rule, &d.Action, &d.Fingerprint,
 		&d.Destination, &d.IdempotencyKey, &d.OrderKey, &d.Error,
 	}
 }
 
-// Encode returns d as a record's data. Times lose their zone and monotonic reading.
-func (d *Delivery) Encode() []byte { return d.encodeAfter(nil) }
+// EncodeDelivery returns d as a record's data. Times lose their zone and monotonic reading.
+func EncodeDelivery(d *store.Delivery) []byte { return encodeAfter(nil, d) }
 
-// Encode returns l as a record's data. Its ID is left to the record.
-func (l *DeadLetter) Encode() []byte {
-	return l.Delivery.encodeAfter(appendSized(append(make([]byte, 0, 32), recordVersion), l.Reason))
+// EncodeDeadLetter returns l as a record's data. Its ID is left to the record.
+func EncodeDeadLetter(l *store.DeadLetter) []byte {
+	return encodeAfter(appendSized(append(make([]byte, 0, 32), recordVersion), l.Reason), &l.Delivery)
 }
 
 // encodeAfter puts all text in one block, which decodes with one allocation.
-func (d *Delivery) encodeAfter(prefix []byte) []byte {
+func encodeAfter(prefix []byte, d *store.Delivery) []byte {
 	var flags byte
 	if d.Replayed {
 		flags |= flagReplayed
@@ -67,7 +51,7 @@ func (d *Delivery) encodeAfter(prefix []byte) []byte {
 	head = binary.AppendUvarint(head, uint64(len(d.Headers)))
 
 	text := make([]byte, 0, 512)
-	for _, s := range d.texts() {
+	for _, s := range textsOf(d) {
 		text = appendSized(text, *s)
 	}
 	for _, h := range d.Headers {
@@ -91,15 +75,15 @@ func appendTime(dst []byte, t time.Time) []byte {
 	return binary.AppendVarint(binary.AppendVarint(dst, int64(t.Nanosecond())+1), t.Unix())
 }
 
-// DecodeDelivery undoes [Delivery.Encode]. The result's Data is a part of data,
+// DecodeDelivery undoes [EncodeDelivery]. The result's Data is a part of data,
 // and its strings share one allocation, so clone any that must outlive the rest.
-// It fails with a [*VersionError] or [ErrDamaged].
-func DecodeDelivery(data []byte) (Delivery, error) {
+// It fails with a [*store.VersionError] or [store.ErrDamaged].
+func DecodeDelivery(data []byte) (store.Delivery, error) {
 	r := reader{rest: data}
 	if err := r.version("the delivery"); err != nil {
-		return Delivery{}, err
+		return store.Delivery{}, err
 	}
-	var d Delivery
+	var d store.Delivery
 	flags := r.byte()
 	d.Replayed, d.Forced = flags&flagReplayed != 0, flags&flagForced != 0
 	copy(d.ID[:], r.take(len(d.ID)))
@@ -114,7 +98,7 @@ func DecodeDelivery(data []byte) (Delivery, error) {
 		end := len(block) - len(text.rest)
 		return block[end-n : end]
 	}
-	for _, s := range d.texts() {
+	for _, s := range textsOf(&d) {
 		*s = next()
 	}
 	if headers > len(text.rest)/2 {
@@ -128,22 +112,22 @@ func DecodeDelivery(data []byte) (Delivery, error) {
 	d.Data = r.sized()
 
 	if !r.done() || !text.done() || flags&^(flagReplayed|flagForced) != 0 {
-		return Delivery{}, fmt.Errorf("delivery of %d bytes: %w", len(data), ErrDamaged)
+		return store.Delivery{}, fmt.Errorf("delivery of %d bytes: %w", len(data), store.ErrDamaged)
 	}
 	return d, nil
 }
 
-// DecodeDeadLetter undoes [DeadLetter.Encode], in the manner of [DecodeDelivery].
-func DecodeDeadLetter(record Record) (DeadLetter, error) {
+// DecodeDeadLetter undoes [EncodeDeadLetter], in the manner of [DecodeDelivery].
+func DecodeDeadLetter(record store.Record) (store.DeadLetter, error) {
 	r := reader{rest: record.Data}
-	letter := DeadLetter{ID: record.ID}
+	letter := store.DeadLetter{ID: record.ID}
 	err := r.version("it")
 	if err == nil {
-		letter.Reason = Reason(r.sized())
+		letter.Reason = store.Reason(r.sized())
 		letter.Delivery, err = DecodeDelivery(r.rest)
 	}
 	if err != nil {
-		return DeadLetter{}, fmt.Errorf("dead letter %s: %w", record.ID, err)
+		return store.DeadLetter{}, fmt.Errorf("dead letter %s: %w", record.ID, err)
 	}
 	return letter, nil
 }
@@ -162,9 +146,9 @@ func (r *reader) version(what string) error {
 	case recordVersion:
 		return nil
 	case 0:
-		return ErrDamaged
+		return store.ErrDamaged
 	default:
-		return &VersionError{What: what, Found: uint64(found), Known: recordVersion}
+		return &store.VersionError{What: what, Found: uint64(found), Known: recordVersion}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
@@ -13,7 +14,7 @@ import (
 const RecordBytes = 600
 
 // Backlog returns a batch that adds n records to the end of a table.
-func Backlog(ids *store.Sequence, table string, n int) *store.Batch {
+func Backlog(ids *layout.Sequence, table string, n int) *store.Batch {
 	b, data, now := new(store.Batch), make([]byte, RecordBytes), time.Now()
 	for range n {
 		b.Put(table, ids.Next(now), data)
@@ -30,7 +31,7 @@ func Key(n int) (key store.Key) {
 // Benchmark measures an empty store. With -benchtime=1000x it holds a million records.
 func Benchmark(b *testing.B, s store.Store) {
 	const page = 1000
-	ctx, ids := b.Context(), store.NewSequence()
+	ctx, ids := b.Context(), layout.NewSequence()
 	must := func(b *testing.B, err error) {
 		if err != nil {
 			b.Fatal(err)

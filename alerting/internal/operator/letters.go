@@ -1,4 +1,6 @@
-package dead
+// Package operator checks what people ask of dead letters and silences, and words the
+// answers, for the command line and the admin page alike.
+package operator
 
 import (
 	"context"
@@ -6,11 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tocsin/tocsin/alerting/dead"
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/check"
 )
 
-// Reasons lists the values that [Filter.Reason] can have.
+// Reasons lists the values that [dead.Filter.Reason] can have.
 func Reasons() []string {
 	return []string{
 		string(store.Refused), string(store.Exhausted), string(store.Expired), string(store.Unreadable),
@@ -26,7 +30,12 @@ func CheckReason(text string) error {
 	return fmt.Errorf("must be one of %s%s", strings.Join(Reasons(), ", "), check.Suggest(text, slices.Values(Reasons())))
 }
 
-// CheckTarget says what is wrong with an [Options.To], given the names of the
+// PicksAll reports whether f has no condition.
+func PicksAll(f dead.Filter) bool {
+	return len(f.IDs) == 0 && f.Rule == "" && f.Destination == "" && f.Reason == "" && f.OlderThan == 0 && f.NewerThan == 0
+}
+
+// CheckTarget says what is wrong with an [dead.Options.To], given the names of the
 // engine's named rules and the identities of its actions.
 func CheckTarget(to string, targets []string) error {
 	if to == "" || slices.Contains(targets, to) {
@@ -40,18 +49,18 @@ func CheckTarget(to string, targets []string) error {
 	return fmt.Errorf("no rule or action is named %q%s", to, hint)
 }
 
-// A MissingError lists IDs that no letter has. Its text follows the name of a store.
-type MissingError []string
+// A MissingLettersError lists IDs that no letter has. Its text follows the name of a store.
+type MissingLettersError []string
 
-func (e MissingError) Error() string {
+func (e MissingLettersError) Error() string {
 	return "has no dead letter " + strings.Join(e, ", ") + "; a replay that fails again gets a new ID"
 }
 
-// CheckIDs returns a [MissingError] unless s has all these letters, which a [Filter] would pass over.
-func CheckIDs(ctx context.Context, s store.Store, ids []store.ID) error {
-	var missing MissingError
+// CheckLetters returns a [MissingLettersError] unless s has all these letters, which a [dead.Filter] would pass over.
+func CheckLetters(ctx context.Context, s store.Store, ids []store.ID) error {
+	var missing MissingLettersError
 	for _, id := range ids { // one at a time, as each may be large
-		found, err := s.Get(ctx, store.DeadTable, []store.ID{id})
+		found, err := s.Get(ctx, layout.DeadTable, []store.ID{id})
 		if err != nil {
 			return err
 		}

@@ -1,10 +1,8 @@
-package store_test
+package layout_test
 
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"log"
 	"os"
 	"reflect"
 	"testing"
@@ -12,25 +10,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
+	"github.com/tocsin/tocsin/alerting/internal/sample"
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/alerting/store/internal/sample"
 	"github.com/tocsin/tocsin/event"
 )
-
-func ExampleDecodeDeadLetter() {
-	letter := store.DeadLetter{
-		Reason:   store.Refused,
-		Delivery: store.Delivery{Rule: "device-deleted", Error: "404 Not Found", Data: []byte(`{"id":7}`)},
-	}
-	record := store.Record{ID: store.NewSequence().Next(time.Now()), Data: letter.Encode()}
-
-	letter, err := store.DecodeDeadLetter(record)
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Printf("%s: %s: %s\n", letter.Reason, letter.Delivery.Error, letter.Delivery.Data)
-	// Output: refused: 404 Not Found: {"id":7}
-}
 
 func fixture(t testing.TB, name string) []byte {
 	t.Helper()
@@ -42,11 +26,11 @@ func fixture(t testing.TB, name string) []byte {
 }
 
 func TestDecodesVersion1(t *testing.T) {
-	if got, err := store.DecodeDelivery(fixture(t, "v1.delivery")); err != nil || !reflect.DeepEqual(got, sample.Delivery()) {
+	if got, err := layout.DecodeDelivery(fixture(t, "v1.delivery")); err != nil || !reflect.DeepEqual(got, sample.Delivery()) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	want := sample.DeadLetter()
-	if got, err := store.DecodeDeadLetter(store.Record{ID: want.ID, Data: fixture(t, "v1.dead")}); err != nil || !reflect.DeepEqual(got, want) {
+	if got, err := layout.DecodeDeadLetter(store.Record{ID: want.ID, Data: fixture(t, "v1.dead")}); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -64,7 +48,7 @@ func TestEveryFieldSurvivesEncoding(t *testing.T) {
 	})
 	for seed := range 300 {
 		want := letters.Example(seed)
-		got, err := store.DecodeDeadLetter(store.Record{ID: want.ID, Data: want.Encode()})
+		got, err := layout.DecodeDeadLetter(store.Record{ID: want.ID, Data: layout.EncodeDeadLetter(&want)})
 		if len(want.Delivery.Data) == 0 {
 			want.Delivery.Data = nil
 		}
@@ -80,7 +64,7 @@ func TestEveryFieldSurvivesEncoding(t *testing.T) {
 func TestAnyOtherLengthIsDamage(t *testing.T) {
 	whole := append(fixture(t, "v1.dead"), 0)
 	for n := range len(whole) + 1 {
-		if _, err := store.DecodeDeadLetter(store.Record{Data: whole[:n]}); errors.Is(err, store.ErrDamaged) != (n != len(whole)-1) {
+		if _, err := layout.DecodeDeadLetter(store.Record{Data: whole[:n]}); errors.Is(err, store.ErrDamaged) != (n != len(whole)-1) {
 			t.Errorf("%d of %d bytes: got %v", n, len(whole)-1, err)
 		}
 	}
@@ -88,11 +72,11 @@ func TestAnyOtherLengthIsDamage(t *testing.T) {
 
 func TestAnUnknownVersionIsNamed(t *testing.T) {
 	const rest = " has format version 7, but this release reads up to version 1: use the release that wrote it, or a later one"
-	_, err := store.DecodeDelivery([]byte{7})
+	_, err := layout.DecodeDelivery([]byte{7})
 	if _, ok := errors.AsType[*store.VersionError](err); !ok || err.Error() != "the delivery"+rest {
 		t.Errorf("got %v", err)
 	}
-	_, err = store.DecodeDeadLetter(store.Record{Data: []byte{7}})
+	_, err = layout.DecodeDeadLetter(store.Record{Data: []byte{7}})
 	if err == nil || err.Error() != "dead letter "+(store.ID{}).String()+": it"+rest {
 		t.Errorf("got %v", err)
 	}
@@ -100,7 +84,7 @@ func TestAnUnknownVersionIsNamed(t *testing.T) {
 
 func TestDecodingAllocatesOnlyTextAndHeaders(t *testing.T) {
 	data := fixture(t, "v1.delivery")
-	if n := testing.AllocsPerRun(100, func() { _, _ = store.DecodeDelivery(data) }); n > 2 {
+	if n := testing.AllocsPerRun(100, func() { _, _ = layout.DecodeDelivery(data) }); n > 2 {
 		t.Errorf("%v allocations", n)
 	}
 }
@@ -108,14 +92,14 @@ func TestDecodingAllocatesOnlyTextAndHeaders(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	f.Add(fixture(f, "v1.delivery"))
 	f.Add(fixture(f, "v1.dead"))
-	f.Add(new(store.Delivery).Encode())
+	f.Add(layout.EncodeDelivery(new(store.Delivery)))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		_, _ = store.DecodeDeadLetter(store.Record{Data: data})
-		d, err := store.DecodeDelivery(data)
+		_, _ = layout.DecodeDeadLetter(store.Record{Data: data})
+		d, err := layout.DecodeDelivery(data)
 		if err != nil {
 			return
 		}
-		if again, err := store.DecodeDelivery(d.Encode()); err != nil || !bytes.Equal(again.Encode(), d.Encode()) {
+		if again, err := layout.DecodeDelivery(layout.EncodeDelivery(&d)); err != nil || !bytes.Equal(layout.EncodeDelivery(&again), layout.EncodeDelivery(&d)) {
 			t.Errorf("%+v came back as %+v, %v", d, again, err)
 		}
 	})
@@ -124,14 +108,14 @@ func FuzzDecode(f *testing.F) {
 func BenchmarkEncode(b *testing.B) {
 	d := sample.Delivery()
 	for b.Loop() {
-		d.Encode()
+		layout.EncodeDelivery(&d)
 	}
 }
 
 func BenchmarkDecode(b *testing.B) {
 	data := fixture(b, "v1.delivery")
 	for b.Loop() {
-		if _, err := store.DecodeDelivery(data); err != nil {
+		if _, err := layout.DecodeDelivery(data); err != nil {
 			b.Fatal(err)
 		}
 	}

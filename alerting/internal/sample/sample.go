@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/layout"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/event"
 )
@@ -48,10 +49,10 @@ func Batch() *store.Batch {
 		},
 		Keys: []store.Seen{{Key: store.Key{1}, For: ages}, {Key: store.Key{2}, For: ages}, {Key: store.Key{3}, For: ages / 2}},
 	}
-	b.Put(store.DeadTable, letter.ID, letter.Encode())
+	b.Put(layout.DeadTable, letter.ID, layout.EncodeDeadLetter(&letter))
 	b.Put("log", store.ID{1}, []byte("first"))
 	b.Put("log", store.ID{2}, []byte("second"))
-	b.Put(store.Queue{Owner: "a", Destination: d.Destination}.Table(), d.ID, d.Encode())
+	b.Put(layout.Queue{Owner: "a", Destination: d.Destination}.Table(), d.ID, layout.EncodeDelivery(&d))
 	return b
 }
 
