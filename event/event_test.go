@@ -153,9 +153,21 @@ func TestLimits(t *testing.T) {
 
 func TestTime(t *testing.T) {
 	want := time.Date(2030, 1, 31, 9, 0, 0, 25e7, time.UTC)
-	for _, text := range []string{"1896080400.25", "1896080400250", "1896080400250000", "1896080400250000000", "2030-01-31 10:00:00.25+01:00"} {
+	for _, text := range []string{"1896080400.25", "1896080400250", "1896080400250000", "1896080400250000000", "1.89608040025e9", "+1896080400250",
+		"2030-01-31 10:00:00.25+01:00", "2030-01-31T10:00:00.250+0100"} {
 		if got, ok := event.OfString(text).Time(); !ok || !got.Equal(want) {
 			t.Errorf("%s is %v, %v", text, got, ok)
+		}
+	}
+}
+
+func TestTimeAllocatesNothing(t *testing.T) {
+	for _, v := range []event.Value{
+		event.OfInt(1896080400), event.OfFloat(1896080400.25), event.OfString("1896080400.25"),
+		event.OfString("2030-01-31T09:00:00Z"), event.OfString("2030-01-31 10:00+0100"), event.OfString("2030-01-31"), event.OfString("soon"),
+	} {
+		if allocs := testing.AllocsPerRun(10, func() { v.Time() }); allocs != 0 {
+			t.Errorf("%s: %v allocations", v, allocs)
 		}
 	}
 }

@@ -1,46 +1,29 @@
 package event
 
 import (
-	"math"
-	"strings"
+	"strconv"
 	"time"
+
+	"github.com/tocsin/tocsin/internal/timetext"
 )
 
-// Time reads v as an instant: RFC 3339 text, or the time since 1970 as a number
-// or as text. A number's size gives its unit: seconds below 1e11 (the year 5138),
-// then milliseconds, microseconds and nanoseconds. Text with no zone is not a time.
+// Time reads v as an instant: ISO 8601 text such as RFC 3339's, or the time since 1970
+// as a number or as text. A number's size gives its unit: seconds below 1e11 (the year
+// 5138), then milliseconds, microseconds and nanoseconds. Text with no zone is not a time.
 func (v Value) Time() (time.Time, bool) {
+	if at, _, ok := timetext.Epoch(v.text); ok {
+		return at, true
+	}
 	f, ok := v.Float()
 	if !ok {
-		return parseRFC3339(v)
+		return timetext.Instant(v.text)
 	}
-	if !(math.Abs(f) < math.MaxInt64) { // so written as to refuse NaN
-		return time.Time{}, false
+	// It was computed, or is spelled with an exponent or the like.
+	var room [32]byte
+	if n, whole := v.Int(); whole {
+		at, _, ok := timetext.Epoch(view(strconv.AppendInt(room[:0], n, 10)))
+		return at, ok
 	}
-	perSecond := int64(1)
-	for limit := 1e11; math.Abs(f) >= limit && perSecond < 1e9; limit *= 1000 {
-		perSecond *= 1000
-	}
-	units, whole := v.Int()
-	var fraction float64
-	if !whole {
-		units, fraction = int64(f), f-math.Trunc(f)
-	}
-	nanosPerUnit := 1e9 / perSecond
-	// A float of today's seconds is good to the microsecond and no further.
-	rest := int64(math.Round(fraction*float64(nanosPerUnit)/1e3)) * 1e3
-	return time.Unix(units/perSecond, units%perSecond*nanosPerUnit+rest), true
-}
-
-func parseRFC3339(v Value) (time.Time, bool) {
-	const date = len(time.DateOnly)
-	if v.kind != String || len(v.text) <= len(time.DateTime) || v.text[len("2006")] != '-' {
-		return time.Time{}, false
-	}
-	layout := time.RFC3339
-	if v.text[date] == ' ' { // which the RFC allows, as it does "t" and "z"
-		layout = time.DateTime + "Z07:00"
-	}
-	t, err := time.Parse(layout, strings.ToUpper(v.text))
-	return t, err == nil
+	at, _, ok := timetext.Epoch(view(strconv.AppendFloat(room[:0], f, 'f', -1, 64)))
+	return at.Round(time.Microsecond), ok // a float of today's seconds is good to that and no further
 }

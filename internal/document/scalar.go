@@ -56,8 +56,7 @@ func setScalar(v reflect.Value, n *Node) error {
 
 // setTime wants a zone, so that a file means the same on every machine.
 func setTime(dst *time.Time, n *Node) error {
-	text := strings.Replace(strings.ToUpper(strings.TrimSpace(n.Text)), " ", "T", 1)
-	if at, ok := timetext.Instant(text); ok {
+	if at, ok := timetext.Instant(strings.TrimSpace(n.Text)); ok {
 		*dst = at
 		return nil
 	}

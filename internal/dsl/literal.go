@@ -8,6 +8,7 @@ import (
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/expr"
+	"github.com/tocsin/tocsin/internal/timetext"
 )
 
 func lexNumber(s string) (token, error) {
@@ -23,14 +24,14 @@ func lexNumber(s string) (token, error) {
 	}
 	t := token{kind: literal, text: s[:size]}
 	if t.value = expr.NumberOf(event.OfString(strings.ReplaceAll(t.text, "_", ""))); t.value.IsNull() {
-		if _, err := time.ParseDuration(strings.Replace(t.text, "d", "h", 1)); err == nil {
+		if _, ok := timetext.Duration(t.text); ok {
 			return t, expr.Errorf(0, "%s is not a number; write duration('%[1]s')", t.text)
 		}
 		return t, expr.Errorf(0, "%.60s is not a number; put text in quotes", t.text)
 	}
 	// Read as arithmetic, a date would quietly become a number near 2000.
 	if date := s[:min(len(s), len(time.DateOnly))]; size == len("2006") && strings.Count(date, "-") == 2 {
-		if _, err := time.Parse(time.DateOnly, date); err == nil {
+		if _, ok := timetext.Date(date); ok {
 			return t, expr.Errorf(0, "a date needs quotes; write time('%s')", date)
 		}
 	}

@@ -58,12 +58,10 @@ func Present(e *event.Event) time.Time {
 
 // instantOf also reads a bare date, as its midnight in UTC.
 func instantOf(v event.Value) (time.Time, bool) {
-	t, ok := v.Time()
-	if ok || v.Kind() != event.String || len(v.Text()) != len(time.DateOnly) {
+	if t, ok := v.Time(); ok || v.Kind() != event.String {
 		return t, ok
 	}
-	t, err := time.Parse(time.DateOnly, v.Text())
-	return t, err == nil
+	return timetext.Date(v.Text())
 }
 
 func checkInstant(arg *Node) error {
@@ -89,7 +87,7 @@ func calendarFunc(name string, required int, result event.Kind, f func(*event.Ev
 	return &Func{Name: name, MinArgs: required, MaxArgs: required + 1, Result: result, Build: func(call *Node) (_ Evaluator, err error) {
 		zoneOf := func(string) (*time.Location, error) { return time.UTC, nil }
 		if len(call.Args) > required {
-			if zoneOf, err = Prepare(call, required, LoadZone); err != nil {
+			if zoneOf, err = Prepare(call, required, timetext.Zone); err != nil {
 				return nil, err
 			}
 		}
@@ -105,15 +103,6 @@ func calendarFunc(name string, required int, result event.Kind, f func(*event.Ev
 			return f(e, t.In(zone), args), nil
 		}), checkInstant(call.Args[0])
 	}}
-}
-
-// LoadZone finds a time zone by name.
-func LoadZone(name string) (*time.Location, error) {
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		return nil, fmt.Errorf("unknown time zone %.60q; write a name such as 'Europe/Paris', and see that tzdata is installed", name)
-	}
-	return zone, nil
 }
 
 func buildDuration(call *Node) (Evaluator, error) {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/event"
-	"github.com/tocsin/tocsin/internal/expr"
+	"github.com/tocsin/tocsin/internal/timetext"
 )
 
 // A timestamp is RFC 3339 text, which is what Bento writes for one, or seconds since 1970.
@@ -15,8 +15,8 @@ const instants = texts | numbers
 
 func timeMethods() map[string]routine {
 	all := map[string]routine{
-		"ts_format":      {on: instants, params: []param{{"format", texts | omitted}, {"tz", texts | omitted}}, prepare: prepared(2, expr.LoadZone, formatTime)},
-		"ts_tz":          {on: instants, params: []param{{"tz", texts}}, prepare: prepared(1, expr.LoadZone, inZone)},
+		"ts_format":      {on: instants, params: []param{{"format", texts | omitted}, {"tz", texts | omitted}}, prepare: prepared(2, timetext.Zone, formatTime)},
+		"ts_tz":          {on: instants, params: []param{{"tz", texts}}, prepare: prepared(1, timetext.Zone, inZone)},
 		"ts_parse":       {on: texts, params: []param{{"format", texts}}, run: parseTime},
 		"ts_round":       onInstant(roundTime, param{"duration", numbers}),
 		"ts_sub":         onInstant(subtractTime, param{"t2", instants}),
@@ -36,7 +36,8 @@ func unixUnits() map[string]func(time.Time) int64 {
 	}
 }
 
-// instant reads an argument. Unlike in a condition, a number is always seconds.
+// instant reads an argument. Unlike in a condition, a number is always seconds
+// and text is only RFC 3339.
 func (c *site) instant(arg int) (time.Time, error) {
 	v := c.args[arg]
 	if v.Kind() == event.Number {
@@ -44,8 +45,8 @@ func (c *site) instant(arg int) (time.Time, error) {
 		_, fraction := math.Modf(f)
 		return time.Unix(whole(v), int64(fraction*1e9)).UTC(), nil
 	}
-	t, err := time.ParseInLocation(time.RFC3339Nano, v.Text(), time.UTC)
-	if err != nil {
+	t, ok := timetext.RFC3339(v.Text())
+	if !ok {
 		return t, fmt.Errorf("%s needs a time such as 2030-01-31T09:00:00Z; read any other with ts_parse()", c.name)
 	}
 	return t, nil
@@ -82,8 +83,8 @@ func inZone(c *site, zone *time.Location) (event.Value, error) {
 }
 
 func parseTime(c *site) (event.Value, error) {
-	t, err := time.ParseInLocation(c.arg(1), c.arg(0), time.UTC)
-	if err != nil {
+	t, ok := timetext.ByLayout(c.arg(1), c.arg(0))
+	if !ok {
 		return nothing, fmt.Errorf("ts_parse() cannot read this string as %.60q", c.arg(1))
 	}
 	return c.timestamp(t, time.RFC3339Nano), nil
@@ -98,6 +99,7 @@ func subtractTime(c *site, t time.Time) (event.Value, error) {
 	return event.OfInt(int64(t.Sub(earlier))), err
 }
 
+// parseDuration, unlike a condition's duration, knows no days.
 func parseDuration(c *site) (event.Value, error) {
 	d, err := time.ParseDuration(c.arg(0))
 	if err != nil {

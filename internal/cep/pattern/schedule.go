@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/internal/cep/ast"
+	"github.com/tocsin/tocsin/internal/timetext"
 )
 
 // The fields of timer:at, in the order in which they are written.
@@ -25,7 +26,7 @@ type schedule struct {
 }
 
 func newSchedule(at *ast.At) (*schedule, error) {
-	zone, err := time.LoadLocation(at.Zone.Name)
+	zone, err := timetext.Zone(at.Zone.Name)
 	if err != nil || zone == time.Local { // which a replay on another machine would not share
 		return nil, ast.Errorf(at.Zone, `there is no time zone %.60q; want one such as "Europe/Paris"`, at.Zone.Name)
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/expr"
 	"github.com/tocsin/tocsin/internal/prose"
-	"github.com/tocsin/tocsin/internal/timetext"
 )
 
 // Convert returns a value from JSON as one of type t. Text that spells a number
@@ -40,7 +39,7 @@ func Convert(v event.Value, t Type) (event.Value, error) {
 			return event.OfBool(b), nil
 		}
 	case Date:
-		if at, ok := parseTime(v); ok {
+		if at, ok := v.Time(); ok {
 			return event.OfInt(at.UnixMilli()), nil
 		}
 	case Geometry:
@@ -89,14 +88,6 @@ func parseFloat(v event.Value) (float64, bool) {
 		return math.NaN(), true
 	}
 	return 0, false
-}
-
-// parseTime takes what [event.Value.Time] does, and the rest of ISO 8601 that Java writes.
-func parseTime(v event.Value) (time.Time, bool) {
-	if at, ok := v.Time(); ok {
-		return at, true
-	}
-	return timetext.Instant(v.Text())
 }
 
 // Widen returns a value of one type as one of another that it is [Assignable]
