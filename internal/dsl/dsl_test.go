@@ -10,14 +10,15 @@ import (
 func TestEval(t *testing.T) {
 	e, _ := event.Parse([]byte(`{"ts":1755792791.0146933,"id":"A-17","o":{"k":[1]}}`))
 	for src, want := range map[string]string{
-		`gone`:                      "missing null",
-		`o.k[3]`:                    "missing null",
-		`ts`:                        "number 1755792791.0146933",
-		`o`:                         `object {"k":[1]}`,
-		`-007.50`:                   "number -7.50",
-		`extract(id, '-(\d+)') * 2`: "number 34",
-		`[id + '!', gone, 1 / 4]`:   `array ["A-17!",null,0.25]`,
-		`-9223372036854775808 / -1`: "number 9223372036854776000",
+		`gone`:                         "missing null",
+		`o.k[3]`:                       "missing null",
+		`ts`:                           "number 1755792791.0146933",
+		`o`:                            `object {"k":[1]}`,
+		`'\ud83d\u0041\ud83d\ude00\b'`: `string "�A😀\\b"`,
+		`-007.50`:                      "number -7.50",
+		`extract(id, '-(\d+)') * 2`:    "number 34",
+		`[id + '!', gone, 1 / 4]`:      `array ["A-17!",null,0.25]`,
+		`-9223372036854775808 / -1`:    "number 9223372036854776000",
 	} {
 		program, err := dsl.Compile(src, nil)
 		if err != nil {

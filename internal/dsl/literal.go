@@ -1,10 +1,8 @@
 package dsl
 
 import (
-	"strconv"
 	"strings"
 	"time"
-	"unicode/utf16"
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/expr"
@@ -59,45 +57,7 @@ func lexText(s string) (token, error) {
 	}
 	text := quoted[1 : size-1]
 	if !raw && quoted[0] != '`' {
-		text = unescape(text)
+		text = expr.Unescape(text, "nrt") // \b is left to regular expressions
 	}
 	return token{kind: literal, text: s[:len(s)-len(quoted)+size], value: event.OfString(text)}, nil
-}
-
-// unescape keeps a backslash that starts no escape, so that '\d+\b' is the
-// regular expression that it looks like.
-func unescape(s string) string {
-	if !strings.Contains(s, `\`) {
-		return s
-	}
-	var text strings.Builder
-	for {
-		before, after, found := strings.Cut(s, `\`)
-		text.WriteString(before)
-		if !found {
-			return text.String()
-		}
-		if at := strings.IndexByte(`\'"nrt`, after[0]); at >= 0 {
-			text.WriteByte("\\'\"\n\r\t"[at])
-			s = after[1:]
-		} else if r, rest, ok := cutCodeUnit(s[len(before):]); ok {
-			if low, afterPair, ok := cutCodeUnit(rest); ok && utf16.IsSurrogate(r) {
-				r, rest = utf16.DecodeRune(r, low), afterPair
-			}
-			text.WriteRune(r)
-			s = rest
-		} else {
-			text.WriteByte('\\')
-			s = after
-		}
-	}
-}
-
-func cutCodeUnit(s string) (r rune, rest string, ok bool) {
-	const size = len(`\u0000`)
-	if len(s) < size || !strings.HasPrefix(s, `\u`) {
-		return 0, s, false
-	}
-	unit, err := strconv.ParseUint(s[2:size], 16, 16)
-	return rune(unit), s[size:], err == nil
 }

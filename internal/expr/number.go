@@ -11,8 +11,8 @@ func numberFuncs() []*Func {
 	return []*Func{
 		Binary("+", event.Number, Add),
 		Binary("-", event.Number, subtract),
-		Binary("*", event.Number, multiply),
-		Binary("/", event.Number, divide),
+		Binary("*", event.Number, Product.builtin()),
+		Binary("/", event.Number, Quotient.builtin()),
 		Binary("%", event.Number, modulo),
 		Unary("number", event.Number, func(_ *event.Event, v event.Value) event.Value { return NumberOf(v) }),
 		Unary("abs", event.Number, func(e *event.Event, v event.Value) event.Value {
@@ -58,66 +58,6 @@ func respell(decimal string) string {
 		digits = "0" + digits
 	}
 	return sign + strings.TrimSuffix(digits, ".")
-}
-
-// Arithmetic returns an operator that uses exact while both operands are 64-bit
-// integers and it reports success, and otherwise approximate. An operand that is
-// not a number, or a result that is not finite, gives null.
-func Arithmetic(exact func(x, y int64) (int64, bool), approximate func(x, y float64) float64) func(*event.Event, event.Value, event.Value) event.Value {
-	return func(_ *event.Event, a, b event.Value) event.Value {
-		if x, ok := a.Int(); ok {
-			if y, ok := b.Int(); ok {
-				if n, ok := exact(x, y); ok {
-					return event.OfInt(n)
-				}
-			}
-		}
-		x, okX := a.Float()
-		y, okY := b.Float()
-		if !okX || !okY {
-			return event.OfNull()
-		}
-		return finite(approximate(x, y))
-	}
-}
-
-var (
-	// Add is the operator +.
-	Add = Arithmetic(
-		func(x, y int64) (int64, bool) { return x + y, (x+y > x) == (y > 0) },
-		func(x, y float64) float64 { return x + y })
-	subtract = Arithmetic(
-		func(x, y int64) (int64, bool) { return x - y, (x-y < x) == (y > 0) },
-		func(x, y float64) float64 { return x - y })
-	multiply = Arithmetic(
-		func(x, y int64) (int64, bool) { return x * y, y == 0 || x*y/y == x && !quotientOverflows(x, y) },
-		func(x, y float64) float64 { return x * y })
-	divide = Arithmetic(
-		func(x, y int64) (int64, bool) {
-			if y == 0 || quotientOverflows(x, y) {
-				return 0, false
-			}
-			return x / y, x%y == 0
-		},
-		func(x, y float64) float64 { return x / y })
-	modulo = Arithmetic(
-		func(x, y int64) (int64, bool) {
-			if y == 0 {
-				return 0, false
-			}
-			return signedLike(x%y, y), true
-		},
-		func(x, y float64) float64 { return signedLike(math.Mod(x, y), y) })
-)
-
-func quotientOverflows(x, y int64) bool { return x == math.MinInt64 && y == -1 }
-
-// signedLike gives a remainder the sign of its divisor.
-func signedLike[T int64 | float64](remainder, divisor T) T {
-	if remainder != 0 && (remainder < 0) != (divisor < 0) {
-		return remainder + divisor
-	}
-	return remainder
 }
 
 func finite(f float64) event.Value {

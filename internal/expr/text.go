@@ -117,13 +117,25 @@ func replace(e *event.Event, args Args) (event.Value, error) {
 	text, okText := TextOf(e, args[0])
 	old, okOld := TextOf(e, args[1])
 	with, okWith := TextOf(e, args[2])
-	switch count := strings.Count(text, old); {
+	switch {
 	case !okText || !okOld || !okWith:
 		return event.OfNull(), nil
-	case old == "" || count == 0:
+	case old == "":
 		return event.OfString(text), nil
+	default:
+		return Replace(e, text, old, with), nil
+	}
+}
+
+// Replace is [strings.ReplaceAll] with its result in the event's memory. It gives null if that is too long.
+func Replace(e *event.Event, text, old, with string) event.Value {
+	switch count := strings.Count(text, old); {
+	case count == 0:
+		return event.OfString(text)
 	case int64(count)*int64(len(with)-len(old)) > int64(event.MaxSize-len(text)):
-		return event.OfNull(), nil
+		return event.OfNull()
+	case old == "":
+		return event.OfString(strings.ReplaceAll(text, old, with))
 	}
 	return event.OfString(e.Compose(func(dst []byte) []byte {
 		for {
@@ -133,7 +145,7 @@ func replace(e *event.Event, args Args) (event.Value, error) {
 			}
 			dst, text = append(dst, with...), after
 		}
-	})), nil
+	}))
 }
 
 func substring(e *event.Event, args Args) (event.Value, error) {
@@ -146,8 +158,13 @@ func substring(e *event.Event, args Args) (event.Value, error) {
 	if !okText || !okStart || !okEnd {
 		return event.OfNull(), nil
 	}
+	return event.OfString(Substring(text, start, end)), nil
+}
+
+// Substring cuts text between two characters, found as by [ByteOffset]. It is empty if they cross.
+func Substring(text string, start, end int64) string {
 	from := ByteOffset(text, start)
-	return event.OfString(text[from:max(from, ByteOffset(text, end))]), nil
+	return text[from:max(from, ByteOffset(text, end))]
 }
 
 // ByteOffset finds a character, counting from the end if its index is negative.

@@ -102,16 +102,16 @@ func (c *site) bound(arg, otherwise, count int) int {
 
 // cut is target[low:high], which counts a string's characters and is empty where slice fails.
 func cut(c *site) (event.Value, error) {
+	if c.args[0].Kind() == event.String {
+		high := int64(len(c.arg(0)))
+		if c.given(2) {
+			high = whole(c.args[2])
+		}
+		return event.OfString(expr.Substring(c.arg(0), whole(c.args[1]), high)), nil
+	}
 	count := c.args[0].Len()
-	if c.args[0].Kind() == event.String {
-		count = utf8.RuneCountInString(c.arg(0))
-	}
 	low := c.bound(1, 0, count)
-	high := max(low, c.bound(2, count, count))
-	if c.args[0].Kind() == event.String {
-		return event.OfString(string([]rune(c.arg(0))[low:high])), nil
-	}
-	return c.between(low, high)
+	return c.between(low, max(low, c.bound(2, count, count)))
 }
 
 func slice(c *site) (event.Value, error) {

@@ -3,7 +3,6 @@ package bloblang
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 
@@ -70,13 +69,13 @@ func plus(c *site) (event.Value, error) {
 	return withinLimit(combine(c.event, c.args[0], c.args[1]))
 }
 
-// remainder works on whole numbers, and takes the sign of its left side.
+// remainder, unlike a condition's, works on whole numbers and takes the sign of its left side.
 func remainder(c *site) (event.Value, error) {
-	divisor := whole(c.args[1])
-	if divisor == 0 {
+	n, ok := expr.Remainder.Integers(whole(c.args[0]), whole(c.args[1]))
+	if !ok {
 		return nothing, errDivideByZero
 	}
-	return event.OfInt(whole(c.args[0]) % divisor), nil
+	return event.OfInt(n), nil
 }
 
 // whole drops a number's fraction.
@@ -85,10 +84,7 @@ func whole(v event.Value) int64 {
 		return n
 	}
 	f, _ := v.Float()
-	if f >= math.MaxInt64 {
-		return math.MaxInt64
-	}
-	return int64(max(f, math.MinInt64))
+	return expr.Truncate(f)
 }
 
 func equality(want bool) runner {

@@ -102,11 +102,7 @@ func indexOf(c *site) (event.Value, error) {
 
 // replaceAll differs from a condition's replace: an empty string is found between all characters.
 func replaceAll(c *site) (event.Value, error) {
-	text, old, with := c.arg(0), c.arg(1), c.arg(2)
-	if int64(strings.Count(text, old))*int64(len(with)-len(old)) > event.MaxSize {
-		return nothing, errTooLarge
-	}
-	return event.OfString(strings.ReplaceAll(text, old, with)), nil
+	return withinLimit(expr.Replace(c.event, c.arg(0), c.arg(1), c.arg(2)))
 }
 
 func parseJSON(c *site) (event.Value, error) { return event.OfJSON(c.arg(0)) }

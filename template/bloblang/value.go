@@ -61,6 +61,7 @@ func conversion(to, from kinds, convert func(event.Value) event.Value) routine {
 	}}
 }
 
+// boolOf also reads 1, t, 0 and f, as Go does and a condition does not.
 func boolOf(v event.Value) event.Value {
 	if v.Kind() != event.String {
 		return event.OfBool(expr.Truthy(v))

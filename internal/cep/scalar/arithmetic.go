@@ -2,32 +2,29 @@ package scalar
 
 import (
 	"errors"
-	"math"
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/cep/ast"
+	"github.com/tocsin/tocsin/internal/expr"
 )
 
-// An operator has no form for integers if its result is always a double.
+// An operator is shared arithmetic with Java's rules: operands widen to one type,
+// and whole numbers wrap around within it.
 type operator struct {
-	integers func(a, b int64) int64
-	floats   func(a, b float64) float64
-	byZero   error // of whole numbers, if it divides
+	expr.Arithmetic
+	// toDouble is set if the result is always a double.
+	toDouble bool
+	byZero   error // of whole numbers
 }
 
 var operators = map[ast.Op]operator{
-	ast.Add:      {integers: func(a, b int64) int64 { return a + b }, floats: func(a, b float64) float64 { return a + b }},
-	ast.Sub:      {integers: func(a, b int64) int64 { return a - b }, floats: func(a, b float64) float64 { return a - b }},
-	ast.Mul:      {integers: func(a, b int64) int64 { return a * b }, floats: func(a, b float64) float64 { return a * b }},
-	ast.Mod:      {integers: func(a, b int64) int64 { return a % b }, floats: math.Mod, byZero: errModuloZero},
-	ast.Quotient: {integers: func(a, b int64) int64 { return a / b }, floats: func(a, b float64) float64 { return a / b }, byZero: errDivideZero},
-	ast.Div:      {floats: func(a, b float64) float64 { return a / b }},
+	ast.Add:      {Arithmetic: expr.Sum},
+	ast.Sub:      {Arithmetic: expr.Difference},
+	ast.Mul:      {Arithmetic: expr.Product},
+	ast.Mod:      {Arithmetic: expr.Remainder, byZero: errors.New("a whole number has no remainder when divided by zero")},
+	ast.Quotient: {Arithmetic: expr.Quotient, byZero: errors.New("a whole number cannot be divided by zero")},
+	ast.Div:      {Arithmetic: expr.Quotient, toDouble: true},
 }
-
-var (
-	errModuloZero = errors.New("a whole number has no remainder when divided by zero")
-	errDivideZero = errors.New("a whole number cannot be divided by zero")
-)
 
 // Numeric returns x as a number, which stays dynamic if it is.
 func Numeric(x Expr) (Expr, error) {
@@ -55,7 +52,7 @@ func arithmetic(op operator, x, y Expr) (_ Expr, err error) {
 		return Expr{}, err
 	}
 	t, _ := Common(x.Type, y.Type)
-	if lesser := min(x.Type, y.Type); op.integers == nil || t == Dynamic && (lesser == Float || lesser == Double) {
+	if lesser := min(x.Type, y.Type); op.toDouble || t == Dynamic && (lesser == Float || lesser == Double) {
 		t = Double
 	}
 	return dyadic(t, x, y, func(_ *event.Event, a, b event.Value) (event.Value, error) {
@@ -65,11 +62,12 @@ func arithmetic(op operator, x, y Expr) (_ Expr, err error) {
 		}
 		switch {
 		case !t.IsInteger():
-			return ofFloat(t, op.floats(FloatOf(a), FloatOf(b))), nil
+			return ofFloat(t, op.Floats(FloatOf(a), FloatOf(b))), nil
 		case op.byZero != nil && IntOf(b) == 0:
 			return event.Value{}, op.byZero
 		default:
-			return ofInt(t, op.integers(IntOf(a), IntOf(b))), nil
+			n, _ := op.Integers(IntOf(a), IntOf(b))
+			return ofInt(t, n), nil
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/expr"
 )
 
 // Cast converts x as Java does, where that may lose something or fail.
@@ -51,16 +52,10 @@ func isWhole(v event.Value) bool {
 
 // truncate drops the fraction and stops at the ends of t's range. NaN gives 0.
 func truncate(f float64, t Type) int64 {
-	switch {
-	case math.IsNaN(f):
-		return 0
-	case t == Int:
-		return int64(max(math.MinInt32, min(f, math.MaxInt32)))
-	case f >= math.MaxInt64:
-		return math.MaxInt64
-	default:
-		return int64(max(math.MinInt64, f))
+	if t == Int {
+		return max(math.MinInt32, min(expr.Truncate(f), math.MaxInt32))
 	}
+	return expr.Truncate(f)
 }
 
 // javaText is what toString gives.

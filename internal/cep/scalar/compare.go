@@ -9,6 +9,7 @@ import (
 )
 
 // Equal reports whether two values of type t have the same key: see [AppendKey].
+// Unlike in a condition, dynamic text equals a number only in its plain spelling: "5", not "5.0".
 func Equal(t Type, a, b event.Value) bool {
 	switch {
 	case a.IsNull() || b.IsNull():
@@ -149,7 +150,7 @@ func in(operands []Expr, negated bool) (Expr, error) {
 	})
 }
 
-// extreme is min or max of several arguments, and null if any is.
+// extreme is min or max of several arguments, and null if any is. A condition's skips what is no number.
 func extreme(greatest bool) func([]Expr) (Expr, error) {
 	return func(args []Expr) (best Expr, err error) {
 		t, err := ordered(args)

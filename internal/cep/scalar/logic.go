@@ -16,7 +16,8 @@ func not(x Expr) (Expr, error) {
 	return monadic(Bool, x, func(_ *event.Event, v event.Value) (event.Value, error) { return event.OfBool(!v.Bool()), nil })
 }
 
-// junction is "or" if true is decisive, and "and" if false is. Null is unknown.
+// junction is "or" if true is decisive, and "and" if false is. Null is unknown,
+// where a condition takes it for false and Bloblang for an error.
 func junction(x, y Expr, decisive bool) (Expr, error) {
 	both := []Expr{x, y}
 	if err := allAs(Bool, both); err != nil {

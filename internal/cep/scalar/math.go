@@ -39,8 +39,8 @@ func mathFunctions() library {
 	return all
 }
 
-// round takes a half upwards. Java has one for floats, which gives an int and
-// is the one that an int picks.
+// round takes a half upwards, where the built-in takes it away from zero. Java has
+// one for floats, which gives an int and is the one that an int picks.
 func round(args []Expr) (Expr, error) {
 	t := Long
 	if args[0].Type == Float || args[0].Type == Int {

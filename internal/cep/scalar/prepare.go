@@ -11,7 +11,8 @@ const (
 )
 
 // prepare returns parse, made cheap for the values of x. A constant is parsed
-// now, so that its mistakes are found at load.
+// now, so that its mistakes are found at load. Unlike the shared Prepare, it serves
+// one goroutine, and so can remember many values.
 func prepare[T any](x Expr, parse func(event.Value) (T, error)) (func(event.Value) (T, error), error) {
 	if x.IsConstant() && !x.Value.IsNull() {
 		parsed, err := parse(x.Value)

@@ -37,7 +37,7 @@ func textMethods() library {
 		"lastIndexOf":      textSearch(strings.LastIndex),
 		"length":           ofText(Int, func(s string) event.Value { return event.OfInt(length(s)) }),
 		"isEmpty":          ofText(Bool, func(s string) event.Value { return event.OfBool(s == "") }),
-		"trim": ofText(String, func(s string) event.Value {
+		"trim": ofText(String, func(s string) event.Value { // of control characters too, and not of Unicode's spaces
 			return event.OfString(strings.TrimFunc(s, func(r rune) bool { return r <= ' ' }))
 		}),
 		"substring": fixed(String, []Type{String, Long, Long}, func(_ *event.Event, args expr.Args) (event.Value, error) {
@@ -83,6 +83,7 @@ func length(text string) (units int64) {
 	return units
 }
 
+// substring fails outside the text, where the built-in stops at its ends.
 func substring(text string, from, to int64) (event.Value, error) {
 	if size := length(text); from < 0 || from > to || to > size {
 		return event.Value{}, fmt.Errorf("text of length %d has no part from %d to %d", size, from, to)

@@ -2,13 +2,12 @@ package syntax
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/tocsin/tocsin/internal/cep/ast"
+	"github.com/tocsin/tocsin/internal/expr"
 )
 
 // A Dialect is how a language is spelled.
@@ -155,31 +154,21 @@ func numberLength(s string) int {
 	return n
 }
 
-// scanString resolves any escapes. An unknown one keeps its backslash, so that
-// '\d+' is the regular expression that it looks like.
 func (d Dialect) scanString(pos ast.Pos, rest string) (Token, error) {
-	const escapes, meanings = `nrtbf\'"`, "\n\r\t\b\f\\'\""
-	var units []uint16 // UTF-16, since two \u escapes may spell one character
-	for at := 1; at < len(rest); {
-		r, size := utf8.DecodeRuneInString(rest[at:])
+	for at := 1; at < len(rest); at++ {
 		switch {
-		case r == rune(rest[0]):
-			return Token{Pos: pos, End: int(pos) + at + 1, Kind: Quoted, Text: string(utf16.Decode(units))}, nil
-		case !d.Escapes:
-		case strings.HasPrefix(rest[at:], `\u`):
-			digits := rest[at+2 : min(at+6, len(rest))]
-			unit, err := strconv.ParseUint(digits, 16, 16)
-			if err != nil {
+		case rest[at] == rest[0]:
+			text := strings.ToValidUTF8(rest[1:at], "\uFFFD")
+			if d.Escapes {
+				text = expr.Unescape(text, "nrtbf")
+			}
+			return Token{Pos: pos, End: int(pos) + at + 1, Kind: Quoted, Text: text}, nil
+		case d.Escapes && rest[at] == '\\':
+			if _, _, ok := expr.CutCodeUnit(rest[at:]); !ok && strings.HasPrefix(rest[at:], `\u`) {
 				return Token{}, ast.Errorf(pos+ast.Pos(at), `want four hexadecimal digits after \u`)
 			}
-			units, at = append(units, uint16(unit)), at+6
-			continue
-		case r == '\\' && at+1 < len(rest):
-			if i := strings.IndexByte(escapes, rest[at+1]); i >= 0 {
-				r, size = rune(meanings[i]), 2
-			}
+			at++
 		}
-		units, at = utf16.AppendRune(units, r), at+size
 	}
 	return Token{}, ast.Errorf(pos, "this text is never closed")
 }
