@@ -35,7 +35,7 @@ func forms() []form {
 			"0 {lo:1,hi:1}; 1 {lo:1,hi:2}; 2 {lo:2,hi:3}; 12 {lo:3,hi:4}"},
 		{"having", "from A#window.time(1 min) select k, sum(n) as n group by k having n > 3 and max(n) < 4 insert into O", four, "2 {k:x,n:4}"},
 		{"time batch", "from A#window.timeBatch(10000) select k, sum(n) as s group by k insert into O", four,
-			"10 {k:y,s:2}; 10 {k:x,s:4}; 20 {k:x,s:4}"},
+			"10 {k:x,s:4}; 10 {k:y,s:2}; 20 {k:x,s:4}"},
 		{"length batch", "from A#window.lengthBatch(2) select k, avg(n) as m insert into O", four, "1 {k:y,m:1.5}; 12 {k:x,m:3.5}"},
 		{"plain batch", "from A#window.lengthBatch(3) select n insert into O", four, "2 {n:1}; 2 {n:2}; 2 {n:3}"},
 		{"expired, old", "from A#window.time(1 min 30 seconds) insert into O for expired-events", "0 A x 1", "90 {k:x,n:1}"},
@@ -58,6 +58,27 @@ func forms() []form {
 		{"once", "from A -> b = B select b.n insert into O", "0 A x 1; 1 B x 2; 2 A x 1; 3 B x 3", "1 {n:2}"},
 		{"within spans all steps", "from every (a = A -> B -> c = B) within 5000 select a.n insert into O",
 			"0 A x 1; 3 B x 0; 6 B x 0; 7 A x 2; 8 B x 0; 9 B x 0", "9 {n:2}"},
+		{"a test of null is false", "from A select n > 1 as a, n == 1 or k == 'y' as b, (n < 1) == false as c, (n > 1) is null as d insert into O",
+			"0 A x null", "0 {a:false,b:false,c:true,d:false}"},
+		{"by zero", "from A select 7 / n as a, 7 % n as b, 7.5 / n as c, 7.5 % n as d insert into O", "0 A x 0", "0 {a:null,b:null,c:null,d:null}"},
+		{"a float stays one", "define stream O (f float); from A select 0.1f * n as f insert into O", "0 A x 2", "0 {f:0.2}"},
+		{"time as a value", "from A#[n < 2 sec] select 1 min 5 millisec as ms insert into O", "0 A x 1999; 1 A x 2000", "0 {ms:60005}"},
+		{"old comments", "// one; two\nfrom A[k != '//'] // three\nselect n insert into O", "0 A x 1", "0 {n:1}"},
+		{"expired come first", "from A#window.length(2) select n, sum(n) as s insert all events into O", "0 A x 1; 1 A x 2; 2 A x 4",
+			"0 {n:1,s:1}; 1 {n:2,s:3}; 2 {n:1,s:2}; 2 {n:4,s:6}"},
+		{"expired one by one", "from A#window.time(5 sec) select n, count() as c insert expired events into O", "0 A x 1; 0 A x 2",
+			"5 {n:1,c:1}; 5 {n:2,c:0}"},
+		{"an aggregate of a join", "from A#window.length(5) join B#window.length(5) select A.k, sum(A.n) as s group by A.k insert into O",
+			"0 A x 1; 1 A y 2; 2 A x 3; 3 B x 0", "3 {k:x,s:4}; 3 {k:y,s:2}"},
+		{"an aggregate of one event's matches", "from B join A#window.length(5) select count() as c insert into O",
+			"0 A x 1; 1 A y 2; 2 B x 0; 3 B x 0", "2 {c:2}; 3 {c:2}"},
+		{"output counts what having leaves", "from A select n having n > 1 output last every 2 events insert into O", four, "2 {n:3}"},
+		{"output counts a batch's rows", "from A#window.lengthBatch(2) select sum(n) as s output every 2 events insert into O", four, "12 {s:3}; 12 {s:7}"},
+		{"output ends within a batch", "from A#window.lengthBatch(4) select n output last every 2 events insert into O", four, "12 {n:2}; 12 {n:4}"},
+		{"output does not count expiries", "from A#window.time(1 sec) select n output first every 2 events insert into O",
+			"0 A x 1; 0 A x 2; 0 A x 3; 5 A x 4; 9 A x 5", "0 {n:1}; 0 {n:3}; 9 {n:5}"},
+		{"output first is one row", "from A#window.lengthBatch(2) select n output first every 5 sec insert into O", four, "1 {n:1}; 12 {n:3}"},
+		{"within includes its end", "from every a = A -> B within 7 sec select a.n insert into O", "0 A x 1; 7 B x 0; 10 A x 2; 18 B x 0", "7 {n:1}"},
 		{"plan", "@Import('a:1.0.0') define stream A (k string, n int);; -- one; two\r\n@info(name = 'first') from A[k != ';'] insert into M; /* ; */ from M select n insert into O;",
 			"0 A x 1", "0 {k:x,n:1}; 0 {n:1}"},
 	}
@@ -112,23 +133,6 @@ func play(t *testing.T, program *siddhi.Program, events string, resuming bool) s
 	}
 	keep(run.Advance(time.Unix(200, 0)))
 	return strings.Join(got, "; ")
-}
-
-func TestDivisionByZeroConcernsOneEvent(t *testing.T) {
-	program, err := compile("from Undefined select 7 / n as q insert into O")
-	if err != nil {
-		t.Fatal(err)
-	}
-	run, err := program.Start(time.Now())
-	if err != nil {
-		t.Fatal(err)
-	}
-	if _, err := run.Send(time.Now(), "Undefined", []byte(`{"n":0}`)); !strings.Contains(fmt.Sprint(err), "cannot be divided by zero") {
-		t.Errorf("got the error %v", err)
-	}
-	if rows, err := run.Send(time.Now(), "Undefined", []byte(`{"n":2}`)); err != nil || len(rows) != 1 || string(rows[0].Data) != `{"q":3}` {
-		t.Errorf("got %v, %v", rows, err)
-	}
 }
 
 func TestPartsOfAPlanAreNumbered(t *testing.T) {

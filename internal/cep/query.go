@@ -26,8 +26,10 @@ type query struct {
 	// selected, perGroup is, and a row is given for each group that changes.
 	// Otherwise one is given for each tuple.
 	grouped, perGroup bool
-	// lastOfGroup is set if, of the tuples that enter together, only each group's last gives a row.
+	// lastOfGroup is set if, of the tuples that move together, only each group's last gives a row.
 	lastOfGroup bool
+	// leavesFirst is set if the tuples that leave give their rows before any enters.
+	leavesFirst bool
 	// resamples is set if the properties in a group's key can differ within it.
 	resamples bool
 	// momentary is set if aggregates cover only the tuples of one update.
@@ -74,6 +76,19 @@ func (q *query) bind(tuple []item, leaving bool) {
 }
 
 func (q *query) update(entered, left []item, forced bool) {
+	for q.leavesFirst && len(left) > 0 {
+		together := len(q.sources)
+		if q.lastOfGroup {
+			together = len(left)
+		}
+		q.step(nil, left[:together], false)
+		left = left[together:]
+	}
+	q.step(entered, left, forced)
+}
+
+// step makes all of its changes, and then gives their rows.
+func (q *query) step(entered, left []item, forced bool) {
 	q.updates++
 	q.arrived, q.departed, q.touched = reuse(q.arrived), reuse(q.departed), reuse(q.touched)
 	q.clearResults()
@@ -87,7 +102,7 @@ func (q *query) update(entered, left []item, forced bool) {
 		return
 	}
 	if q.lastOfGroup {
-		q.arrived = lastOfEachGroup(q.arrived)
+		q.arrived, q.departed = lastOfEachGroup(q.arrived), lastOfEachGroup(q.departed)
 	}
 	if q.perGroup && !q.hasKeys() {
 		q.touch(q.whole())
@@ -105,15 +120,17 @@ func (q *query) update(entered, left []item, forced bool) {
 	}
 }
 
+// lastOfEachGroup keeps the order in which the groups first appear.
 func lastOfEachGroup(changes []change) []change {
-	last := map[*group]int{}
-	for i, c := range changes {
-		last[c.group] = i
+	if len(changes) < 2 {
+		return changes
 	}
-	kept := changes[:0]
-	for i, c := range changes {
-		if last[c.group] == i {
-			kept = append(kept, c)
+	kept, places := changes[:0], map[*group]int{}
+	for _, c := range changes {
+		if at, seen := places[c.group]; seen {
+			kept[at] = c
+		} else {
+			kept, places[c.group] = append(kept, c), len(kept)
 		}
 	}
 	clear(changes[len(kept):])

@@ -13,6 +13,9 @@ type rate struct {
 	kind ast.OutputKind
 	// A period lasts period milliseconds, or for count events.
 	period, count int64
+	// ofRows is set if rows are counted instead. Those of an update wait in uncounted.
+	ofRows    bool
+	uncounted []result
 	// Nothing goes out before opens, nor until unheard more events have come.
 	opens, unheard int64
 
@@ -57,7 +60,7 @@ type quiet struct {
 func (p *pacing) isHeld() bool { return p.marked || p.quiet != nil && p.quiet.timer.IsSet() }
 
 func newRate(q *query, tree *ast.Output) *rate {
-	r, constants := &rate{query: q, kind: tree.Kind}, scope{st: q.st}
+	r, constants := &rate{query: q, kind: tree.Kind, ofRows: tree.OfRows}, scope{st: q.st}
 	r.timer = flow.Timer{Fire: r.tick, Phase: flow.Output}
 	if tree.Every != nil {
 		r.period = constants.fixedSpan(tree.Every, 1)
@@ -107,6 +110,8 @@ func (r *rate) update() {
 		r.publish()
 	case r.kind == ast.OutputFirst && r.hasKeys():
 		r.firstOfGroups()
+	case r.ofRows && r.count > 0:
+		r.countRows()
 	case r.kind == ast.OutputFirst:
 		r.first()
 	default:
@@ -129,21 +134,45 @@ func (r *rate) hold() {
 	}
 	r.project()
 	for _, res := range r.results {
-		row, g := res.row.Clone(), res.group
-		r.st.Charge(row.Size())
-		if r.kind != ast.OutputLast {
-			if r.pending = append(r.pending, row); r.repeatsGroups() {
-				r.mark(g)
-			}
-			continue
+		r.keep(res)
+	}
+}
+
+func (r *rate) keep(res result) {
+	row, g := res.row.Clone(), res.group
+	r.st.Charge(row.Size())
+	if r.kind != ast.OutputLast {
+		if r.pending = append(r.pending, row); r.repeatsGroups() {
+			r.mark(g)
 		}
-		if g == nil {
-			g = r.whole()
+		return
+	}
+	if g == nil {
+		g = r.whole()
+	}
+	if r.mark(g); g.last != nil {
+		r.st.Charge(-g.last.Size())
+	}
+	g.last = row
+}
+
+// countRows takes an update's rows one by one, since a period may end at any of them.
+func (r *rate) countRows() {
+	r.project()
+	if r.kind == ast.OutputFirst {
+		r.results = slices.DeleteFunc(r.results, func(result) bool {
+			later := r.arrivals > 0
+			r.reaches(r.count, 1, 0)
+			return later
+		})
+		r.publish()
+		return
+	}
+	r.uncounted = append(reuse(r.uncounted), r.results...) // end overwrites the results, but not their values
+	for _, res := range r.uncounted {
+		if r.keep(res); r.reaches(r.count, 1, 0) {
+			r.end()
 		}
-		if r.mark(g); g.last != nil {
-			r.st.Charge(-g.last.Size())
-		}
-		g.last = row
 	}
 }
 
@@ -233,7 +262,9 @@ func (r *rate) showState() {
 // only once it has been met.
 func (r *rate) first() {
 	if !r.spoken {
-		r.project()
+		if r.project(); r.ofRows {
+			r.results = r.results[:min(1, len(r.results))]
+		}
 		r.publish()
 		r.spoken = len(r.results) > 0
 	}
@@ -268,62 +299,4 @@ func (r *rate) quieten(g *group) {
 		g.quiet = nil
 		r.release(g)
 	}}}
-}
-
-func (r *rate) Save(e *flow.Encoder) {
-	for _, n := range r.numbers() {
-		e.Int(*n)
-	}
-	for _, b := range r.flags() {
-		e.Bool(*b)
-	}
-	r.st.SaveTimer(e, &r.timer)
-	saveRows(e, r.pending)
-	e.Len(len(r.marked))
-	for _, g := range r.marked {
-		e.Text(g.key)
-		e.Row(g.last)
-	}
-	for g := range r.groups.inOrder.All() {
-		if e.Bool(g.quiet != nil); g.quiet != nil {
-			r.st.SaveTimer(e, &g.quiet.timer)
-			e.Int(g.quiet.arrivals)
-		}
-	}
-}
-
-func (r *rate) numbers() []*int64 {
-	return []*int64{&r.opens, &r.unheard, &r.anchor, &r.ticked, &r.arrivals, &r.departures}
-}
-
-func (r *rate) flags() []*bool { return []*bool{&r.anchored, &r.active, &r.spoken} }
-
-func (r *rate) Load(d *flow.Decoder) {
-	for _, n := range r.numbers() {
-		*n = d.Int()
-	}
-	for _, b := range r.flags() {
-		*b = d.Bool()
-	}
-	r.st.LoadTimer(d, &r.timer)
-	r.pending = loadRows(d)
-	r.st.Charge(sizeOfRows(r.pending))
-	for range d.Len() {
-		g := r.groups.byKey[d.Text()]
-		if g == nil {
-			d.Fail()
-			return
-		}
-		r.mark(g)
-		if g.last = d.Row(); g.last != nil {
-			r.st.Charge(g.last.Size())
-		}
-	}
-	for g := range r.groups.inOrder.All() {
-		if d.Bool() {
-			r.quieten(g)
-			r.st.LoadTimer(d, &g.quiet.timer)
-			g.quiet.arrivals = d.Int()
-		}
-	}
 }

@@ -98,6 +98,7 @@ func newQuery(sc scope, tree *ast.Select, leaving aggregate.Leaving, starred []*
 	})
 	q.grouped = len(tree.GroupBy) > 0 || len(q.groups.calls) > 0
 	q.lastOfGroup = q.grouped && tree.Cadence == ast.LastOfGroup
+	q.leavesFirst = q.rows != ast.IStream && tree.Cadence != ast.ByColumns
 	q.perGroup = q.grouped && tree.Cadence == ast.ByColumns && (keys.relative || !shown.relative) &&
 		!slices.ContainsFunc(shown.reads, func(r read) bool { return !slices.Contains(keys.reads, r) })
 	if q.grouped {

@@ -10,7 +10,7 @@ import (
 )
 
 // token matches a comment, a string, a word or an operator of Siddhi, with the space before it.
-var token = regexp.MustCompile(`(?s)\s*(?:--[^\n]*|/\*.*?\*/|'[^']*'|"[^"]*"|[\pL\pM\p{Nd}_]+|->|[=!<>]=|.)`)
+var token = regexp.MustCompile(`(?s)\s*(?:(?:--|//)[^\n]*|/\*.*?\*/|'[^']*'|"[^"]*"|[\pL\pM\p{Nd}_]+|->|[=!<>]=|.)`)
 
 // addPlan renames a plan's streams, as its names are its own while statements share theirs.
 func (t *tenant) addPlan(plan *document.Node) {
@@ -64,7 +64,7 @@ func splitQueries(text string) [][]string {
 		switch bare, last := strings.TrimSpace(spaced), len(queries)-1; {
 		case bare == ";":
 			queries = append(queries, nil)
-		case !strings.HasPrefix(bare, "--") && !strings.HasPrefix(bare, "/*"):
+		case !strings.HasPrefix(bare, "--") && !strings.HasPrefix(bare, "//") && !strings.HasPrefix(bare, "/*"):
 			queries[last] = append(queries[last], spaced)
 		case queries[last] != nil:
 			queries[last][len(queries[last])-1] += " "

@@ -87,7 +87,6 @@ const (
 	Sub       Op = "-" // also negation
 	Mul       Op = "*"
 	Div       Op = "/"
-	Quotient  Op = "div" // as Div, but whole numbers give a whole number
 	Mod       Op = "%"
 	BitAnd    Op = "&"
 	BitOr     Op = "|"
@@ -106,6 +105,9 @@ type Binary struct {
 	Pos
 	Op   Op
 	X, Y Expr
+	// Siddhi asks for that language's arithmetic: the result has the type of the wider
+	// operand, even in a division, and a divisor of zero gives null.
+	Siddhi bool
 }
 
 // A Between is "X between Low and High", or a range such as "X in [Low:High)".

@@ -35,14 +35,15 @@ type Select struct {
 	Cadence  Cadence
 }
 
-// Cadence says when a query with aggregates or groups gives rows.
+// Cadence says when a query with aggregates or groups gives rows. With any but
+// ByColumns, the rows of what leaves come first, and show the aggregates as they then are.
 type Cadence uint8
 
 // The cadences.
 const (
 	ByColumns   Cadence = iota // for each group that changes if only keys and aggregates are selected, else as EachEvent
 	EachEvent                  // for each event
-	LastOfGroup                // for the last event of each group, among those that enter together
+	LastOfGroup                // for the last event of each group, among those that enter or leave together
 )
 
 // Rows says which of a query's rows are meant.
@@ -149,6 +150,9 @@ type Output struct {
 	Kind        OutputKind
 	Every       *Period
 	EveryEvents Expr
+	// OfRows makes it count and pick among the rows that the query gives, where
+	// otherwise it goes by the events that enter and leave.
+	OfRows bool
 }
 
 // A Field is a name and its type as written.

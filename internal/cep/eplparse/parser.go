@@ -20,8 +20,8 @@ func ParseExpr(text string) (ast.Expr, error) { return parse(text, (*parser).exp
 
 func parse[N ast.Node](text string, whole func(*parser) N) (N, error) {
 	dialect := syntax.Dialect{
-		Comment: "//",
-		Symbols: strings.Fields("-> <= >= <> != || => ( ) [ ] { } , . : ; = < > + - * / % & | ^ # @ ?"),
+		Comments: []string{"//"},
+		Symbols:  strings.Fields("-> <= >= <> != || => ( ) [ ] { } , . : ; = < > + - * / % & | ^ # @ ?"),
 		Mistakes: map[string]string{
 			"==": `EPL has no "=="; write "="`,
 			"&&": `EPL has no "&&"; write "and"`,

@@ -8,23 +8,11 @@ import (
 	"github.com/tocsin/tocsin/internal/expr"
 )
 
-// An operator is shared arithmetic with Java's rules: operands widen to one type,
-// and whole numbers wrap around within it.
-type operator struct {
-	expr.Arithmetic
-	// toDouble is set if the result is always a double.
-	toDouble bool
-	byZero   error // of whole numbers
+var operators = map[ast.Op]expr.Arithmetic{
+	ast.Add: expr.Sum, ast.Sub: expr.Difference, ast.Mul: expr.Product, ast.Div: expr.Quotient, ast.Mod: expr.Remainder,
 }
 
-var operators = map[ast.Op]operator{
-	ast.Add:      {Arithmetic: expr.Sum},
-	ast.Sub:      {Arithmetic: expr.Difference},
-	ast.Mul:      {Arithmetic: expr.Product},
-	ast.Mod:      {Arithmetic: expr.Remainder, byZero: errors.New("a whole number has no remainder when divided by zero")},
-	ast.Quotient: {Arithmetic: expr.Quotient, byZero: errors.New("a whole number cannot be divided by zero")},
-	ast.Div:      {Arithmetic: expr.Quotient, toDouble: true},
-}
+var errModuloZero = errors.New("a whole number has no remainder when divided by zero")
 
 // Numeric returns x as a number, which stays dynamic if it is.
 func Numeric(x Expr) (Expr, error) {
@@ -38,7 +26,9 @@ func Numeric(x Expr) (Expr, error) {
 	}
 }
 
-func arithmetic(op operator, x, y Expr) (_ Expr, err error) {
+// arithmetic adds Java's rules to the shared operators: operands widen to one type,
+// and whole numbers wrap around within it. For Siddhi's own, see [ast.Binary].
+func arithmetic(name ast.Op, siddhi bool, x, y Expr) (_ Expr, err error) {
 	if x.Type == String || y.Type == String {
 		if y.Type == String && x.Type != String {
 			x = y
@@ -51,22 +41,32 @@ func arithmetic(op operator, x, y Expr) (_ Expr, err error) {
 	if y, err = Numeric(y); err != nil {
 		return Expr{}, err
 	}
+	both, op := []Expr{x, y}, operators[name]
 	t, _ := Common(x.Type, y.Type)
-	if lesser := min(x.Type, y.Type); op.toDouble || t == Dynamic && (lesser == Float || lesser == Double) {
+	switch lesser := min(x.Type, y.Type); {
+	case siddhi && max(x.Type, y.Type) == Float:
+		t = Float
+		if err := allAs(t, both); err != nil {
+			return Expr{}, err
+		}
+	case name == ast.Div && !siddhi, t == Dynamic && (lesser == Float || lesser == Double):
 		t = Double
 	}
-	return dyadic(t, x, y, func(_ *event.Event, a, b event.Value) (event.Value, error) {
+	integers, floats, divides, zeroIsNull := op.Integers, op.Floats, op.Divides, op.Divides && siddhi
+	return dyadic(t, both[0], both[1], func(_ *event.Event, a, b event.Value) (event.Value, error) {
 		t := t
 		if t == Dynamic {
 			t = max(TypeOf(a), TypeOf(b))
 		}
 		switch {
+		case zeroIsNull && FloatOf(b) == 0:
+			return event.OfNull(), nil
 		case !t.IsInteger():
-			return ofFloat(t, op.Floats(FloatOf(a), FloatOf(b))), nil
-		case op.byZero != nil && IntOf(b) == 0:
-			return event.Value{}, op.byZero
+			return ofFloat(t, floats(FloatOf(a), FloatOf(b))), nil
+		case divides && IntOf(b) == 0:
+			return event.Value{}, errModuloZero
 		default:
-			n, _ := op.Integers(IntOf(a), IntOf(b))
+			n, _ := integers(IntOf(a), IntOf(b))
 			return ofInt(t, n), nil
 		}
 	})

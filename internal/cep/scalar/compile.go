@@ -96,7 +96,7 @@ func operate(e ast.Expr, operands []Expr) (Expr, error) {
 		}
 		return negate(operands[0])
 	case *ast.Binary:
-		return infix(e.Op, operands[0], operands[1])
+		return infix(e, operands[0], operands[1])
 	case *ast.Between:
 		return between(e, operands)
 	case *ast.In:
@@ -116,8 +116,8 @@ func operate(e ast.Expr, operands []Expr) (Expr, error) {
 	}
 }
 
-func infix(op ast.Op, x, y Expr) (Expr, error) {
-	switch op {
+func infix(e *ast.Binary, x, y Expr) (Expr, error) {
+	switch op := e.Op; op {
 	case ast.And, ast.Or:
 		return junction(x, y, op == ast.Or)
 	case ast.Equal, ast.NotEqual:
@@ -131,7 +131,7 @@ func infix(op ast.Op, x, y Expr) (Expr, error) {
 	case ast.BitAnd, ast.BitOr, ast.BitXor:
 		return bitwise(op, x, y)
 	default:
-		return arithmetic(operators[op], x, y)
+		return arithmetic(op, e.Siddhi, x, y)
 	}
 }
 
@@ -169,7 +169,7 @@ func (c compiler) period(p *ast.Period, unit time.Duration) (Expr, error) {
 			return Expr{}, err
 		}
 	}
-	return infix(ast.Div, nanos, Constant(Long, event.OfInt(int64(unit))))
+	return arithmetic(ast.Div, false, nanos, Constant(Long, event.OfInt(int64(unit))))
 }
 
 // allAs widens operands, in place, to t.

@@ -26,8 +26,31 @@ func (p *parser) negation() ast.Expr {
 	}
 	defer p.Nest()()
 	pos := p.Take().Pos
-	holds := &ast.Call{Pos: pos, Name: "coalesce", Args: []ast.Expr{p.negation(), &ast.Literal{Pos: pos, Kind: ast.Bool}}}
-	return &ast.Unary{Pos: pos, Op: ast.Not, X: holds}
+	return &ast.Unary{Pos: pos, Op: ast.Not, X: orFalse(p.negation())}
+}
+
+func orFalse(x ast.Expr) ast.Expr {
+	pos := ast.Pos(x.Offset())
+	return &ast.Call{Pos: pos, Name: "coalesce", Args: []ast.Expr{x, &ast.Literal{Pos: pos, Kind: ast.Bool}}}
+}
+
+// value reads an expression whose result is used, and not only tested.
+func (p *parser) value() ast.Expr { return asValue(p.expr()) }
+
+// asValue makes a test give false where EPL's would give null. A filter does without
+// that, as null does not hold, and so keeps the shape that indexes look for.
+func asValue(x ast.Expr) ast.Expr {
+	switch x := x.(type) {
+	case *ast.Binary:
+		if !x.Siddhi && x.Op != ast.Is {
+			return orFalse(x)
+		}
+	case *ast.Call:
+		if x.Name == "contains" {
+			return orFalse(x)
+		}
+	}
+	return x
 }
 
 func (p *parser) comparison() ast.Expr {
@@ -45,12 +68,12 @@ func (p *parser) comparison() ast.Expr {
 }
 
 func isNull(pos ast.Pos, x ast.Expr) ast.Expr {
-	return &ast.Binary{Pos: pos, Op: ast.Is, X: x, Y: &ast.Literal{Pos: pos, Kind: ast.Null}}
+	return &ast.Binary{Pos: pos, Op: ast.Is, X: asValue(x), Y: &ast.Literal{Pos: pos, Kind: ast.Null}}
 }
 
 func (p *parser) sum() ast.Expr {
 	return p.binary(operators{"+": ast.Add, "-": ast.Sub}, func() ast.Expr {
-		return p.binary(operators{"*": ast.Mul, "/": ast.Quotient, "%": ast.Mod}, p.primary)
+		return p.binary(operators{"*": ast.Mul, "/": ast.Div, "%": ast.Mod}, p.primary)
 	})
 }
 
@@ -60,13 +83,19 @@ func (p *parser) binary(ops operators, operand func() ast.Expr) ast.Expr {
 	for length := 1; ops[p.Peek().Key] != ""; length++ {
 		p.CheckChain(length)
 		t := p.Take()
-		x = &ast.Binary{Pos: t.Pos, Op: ops[t.Key], X: x, Y: operand()}
+		b := &ast.Binary{Pos: t.Pos, Op: ops[t.Key], X: x, Y: operand(), Siddhi: strings.Contains("+-*/%", t.Key)}
+		if b.Op == ast.Equal || b.Op == ast.NotEqual {
+			b.X, b.Y = asValue(b.X), asValue(b.Y)
+		}
+		x = b
 	}
 	return x
 }
 
 func (p *parser) primary() ast.Expr {
 	switch t, next := p.Peek(), p.Ahead(1); {
+	case t.Kind == syntax.Number && isUnit(next.Key):
+		return milliseconds(p.period())
 	case t.Kind == syntax.Number, (p.At("-") || p.At("+")) && next.Kind == syntax.Number:
 		return p.Number()
 	case t.Kind == syntax.Quoted:
@@ -108,7 +137,7 @@ func (p *parser) call() ast.Expr {
 	case "count", "sum", "avg", "min", "max":
 		call.Args = []ast.Expr{p.aggregated(call)}
 	case "coalesce":
-		call.Args = syntax.Enclosed(p.Parser, "(", ")", p.expr)
+		call.Args = syntax.Enclosed(p.Parser, "(", ")", p.value)
 	default:
 		syntax.Failf(name, "the function %.60s is not supported", name.Name)
 	}

@@ -13,8 +13,8 @@ import (
 
 func dialect() syntax.Dialect {
 	return syntax.Dialect{
-		Comment: "--",
-		Symbols: strings.Fields("-> <= >= == != ( ) [ ] { } , . : ; = < > + - * / % # @ ?"),
+		Comments: []string{"--", "//"}, // the second is Siddhi 2's
+		Symbols:  strings.Fields("-> <= >= == != ( ) [ ] { } , . : ; = < > + - * / % # @ ?"),
 		Mistakes: map[string]string{
 			"<>": `Siddhi has no "<>"; write "!="`,
 			"&&": `Siddhi has no "&&"; write "and"`,
@@ -68,6 +68,9 @@ type parser struct {
 	expanded int
 	// aggregates is set once one has been read.
 	aggregates bool
+	// driver is the unidirectional side of a join, and unused any window that it was given.
+	driver *ast.Source
+	unused []*ast.View
 }
 
 func (p *parser) statement() ast.Statement {
@@ -125,6 +128,9 @@ func (p *parser) definition(head ast.Head) ast.Statement {
 func (p *parser) text() string {
 	if p.Peek().Kind != syntax.Quoted {
 		p.Want("text in quotes")
+	}
+	if next := p.Ahead(1); p.Peek().Text == "" && next.Kind == syntax.Quoted && next.Offset() == p.Peek().End {
+		syntax.Unsupported(p.Peek(), "text in triple quotes")
 	}
 	return p.Take().Text
 }

@@ -1,6 +1,8 @@
 package siddhiparse
 
 import (
+	"time"
+
 	"github.com/tocsin/tocsin/internal/cep/ast"
 	"github.com/tocsin/tocsin/internal/cep/syntax"
 )
@@ -8,7 +10,10 @@ import (
 func (p *parser) patternSource() []*ast.Source {
 	s := &ast.Source{Pos: p.Peek().Pos}
 	if s.Pattern = p.followedBy(); p.Accept("within") {
-		s.Pattern = within(s.Pattern, p.period())
+		// An event exactly at the deadline is in time, which in EPL it is not.
+		limit := p.period()
+		limit.Parts = append(limit.Parts, ast.PeriodPart{Count: &ast.Literal{Pos: limit.Pos, Kind: ast.Int, Int: 1}, Unit: time.Millisecond})
+		s.Pattern = within(s.Pattern, limit)
 	}
 	p.Refuse("->", "within on a part of a pattern")
 	return []*ast.Source{s}

@@ -1,6 +1,8 @@
 package siddhiparse
 
 import (
+	"slices"
+
 	"github.com/tocsin/tocsin/internal/cep/ast"
 	"github.com/tocsin/tocsin/internal/cep/syntax"
 )
@@ -22,11 +24,16 @@ func (p *parser) query(head ast.Head) *ast.Select {
 		s.Output = p.output()
 	}
 	s.Into = p.into()
-	if isBatched(s.From) {
+	batched, expired := slices.ContainsFunc(s.From, isBatched), s.Into.Rows != ast.IStream
+	switch {
+	case batched && p.aggregates && expired:
+		syntax.Unsupported(s.Into, "an aggregate of the expired events of a batch")
+	case p.driver != nil && expired:
+		syntax.Failf(s.Into, "expired events of a join are not supported unless both sides have a window and neither is unidirectional")
+	case p.unused != nil && p.aggregates:
+		syntax.Unsupported(p.unused[0], "an aggregate over the window of a join's unidirectional side")
+	case batched || len(s.From) > 1:
 		s.Cadence = ast.LastOfGroup
-		if p.aggregates && s.Into.Rows != ast.IStream {
-			syntax.Unsupported(s.Into, "an aggregate of the expired events of a batch")
-		}
 	}
 	return s
 }
@@ -44,7 +51,7 @@ func (p *parser) columns(from []*ast.Source) []ast.Column {
 
 func (p *parser) column() ast.Column {
 	c := ast.Column{Pos: p.Peek().Pos}
-	c.Expr = p.expr()
+	c.Expr = p.value()
 	c.Text = p.Since(c.Pos)
 	switch ref, isAttribute := c.Expr.(*ast.Ref); {
 	case p.Accept("as"):
@@ -68,7 +75,7 @@ func (p *parser) having(columns []ast.Column) ast.Expr {
 }
 
 func (p *parser) output() *ast.Output {
-	out := &ast.Output{Pos: p.Take().Pos}
+	out := &ast.Output{Pos: p.Take().Pos, OfRows: true}
 	p.Refuse("snapshot", "output snapshot")
 	switch {
 	case p.Accept("first"):
@@ -105,6 +112,9 @@ func (p *parser) into() *ast.Into {
 		into.Rows = p.rows(`"current-events", "expired-events" or "all-events"`)
 	}
 	p.Refuse("partition by", "a partition")
+	if p.At("*") || p.Peek().IsName() && !p.At("from") && !p.At("define") && !p.At("partition") {
+		syntax.Failf(p.Peek(), "attributes after the stream's name, as in Siddhi 1, are not supported; list them with select")
+	}
 	return into
 }
 

@@ -2,8 +2,6 @@ package siddhiparse
 
 import (
 	"maps"
-	"strings"
-	"time"
 
 	"github.com/tocsin/tocsin/internal/cep/ast"
 	"github.com/tocsin/tocsin/internal/cep/syntax"
@@ -12,6 +10,8 @@ import (
 
 // sources reads a stream, a join of two, or a pattern.
 func (p *parser) sources() []*ast.Source {
+	p.Refuse("( from", "an anonymous stream")
+	p.Refuse("from", "an anonymous stream")
 	if p.At("every") || p.At("(") || p.At("not") || p.Ahead(1).Key == "=" {
 		return p.patternSource()
 	}
@@ -32,17 +32,27 @@ func (p *parser) sources() []*ast.Source {
 	}
 	p.Refuse("within", "within on a join")
 	p.Refuse("join", "a join of more than two streams")
-	sides := []*ast.Source{left, right}
-	for _, s := range sides {
-		// With no window a stream keeps nothing, so only its own events can find a match.
-		if s.Unidirectional = s.Unidirectional || s.Views == nil; s.Unidirectional {
-			s.Views = nil
-		}
-	}
+	p.direct(left, right, kind == ast.RightJoin || kind == ast.FullJoin)
+	p.direct(right, left, kind == ast.LeftJoin || kind == ast.FullJoin)
 	if left.Unidirectional && right.Unidirectional {
 		syntax.Failf(right, "this join can never match: one side needs a window, and must not be unidirectional")
 	}
-	return sides
+	return []*ast.Source{left, right}
+}
+
+// direct makes a side with no window unidirectional: it keeps nothing, so only its own
+// events can find a match. KeepsOther says that the other's are wanted without one.
+func (p *parser) direct(side, other *ast.Source, keepsOther bool) {
+	switch {
+	case side.Unidirectional && isBatched(side):
+		syntax.Unsupported(side.Views[0], "a batch window on the unidirectional side of a join")
+	case !side.Unidirectional && side.Views != nil:
+		return
+	case !side.Unidirectional && keepsOther && other.Views != nil && !other.Unidirectional:
+		syntax.Failf(side, "an outer join against a stream with no window is not supported; give it one")
+	}
+	p.driver, p.unused = side, side.Views
+	side.Unidirectional, side.Views = true, nil
 }
 
 func (p *parser) joinKind() (kind ast.JoinKind, ok bool) {
@@ -63,6 +73,7 @@ func (p *parser) source() *ast.Source {
 	if p.Accept("# window .") {
 		s.Views = []*ast.View{p.window()}
 		p.Refuse("[", "a filter after a window")
+		p.Refuse("# [", "a filter after a window")
 		p.Refuse("# window", "a second window")
 	}
 	if p.Accept("#") {
@@ -84,7 +95,7 @@ func (p *parser) streamName() ast.Ident {
 
 // filter reads any conditions in square brackets.
 func (p *parser) filter() (all ast.Expr) {
-	for length := 1; p.Accept("["); length++ {
+	for length := 1; p.Accept("[") || p.Accept("# ["); length++ {
 		p.CheckChain(length)
 		x := p.expr()
 		p.Expect("]")
@@ -114,45 +125,6 @@ func (p *parser) window() *ast.View {
 	return view
 }
 
-func isBatched(from []*ast.Source) bool {
-	for _, s := range from {
-		if s.Views != nil && (s.Views[0].Kind == ast.TimeBatch || s.Views[0].Kind == ast.LengthBatch) {
-			return true
-		}
-	}
-	return false
-}
-
-func (p *parser) whole() *ast.Literal {
-	if p.Peek().Kind != syntax.Number {
-		p.Want("a whole number")
-	}
-	n := p.Number()
-	if n.Kind != ast.Int && n.Kind != ast.Long {
-		syntax.Failf(n, "want a whole number")
-	}
-	return n
-}
-
-// period reads a length of time, such as "1 min 30 sec". A bare number is milliseconds.
-func (p *parser) period() *ast.Period {
-	period := &ast.Period{Pos: p.Peek().Pos}
-	for more := true; more; more = p.Peek().Kind == syntax.Number {
-		p.CheckChain(len(period.Parts))
-		part := ast.PeriodPart{Count: p.whole(), Unit: time.Millisecond}
-		unit, named := syntax.UnitOf(p.Peek().Key)
-		switch {
-		case strings.TrimSuffix(p.Peek().Key, "s") == "millisec":
-			p.Take()
-		case named && unit == 0:
-			syntax.Unsupported(p.Peek(), "a period in months or years")
-		case named:
-			part.Unit = unit
-			p.Take()
-		case len(period.Parts) > 0 || p.Peek().Kind == syntax.Number:
-			p.Want("a unit of time")
-		}
-		period.Parts = append(period.Parts, part)
-	}
-	return period
+func isBatched(s *ast.Source) bool {
+	return s.Views != nil && (s.Views[0].Kind == ast.TimeBatch || s.Views[0].Kind == ast.LengthBatch)
 }

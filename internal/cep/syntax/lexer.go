@@ -12,8 +12,8 @@ import (
 
 // A Dialect is how a language is spelled.
 type Dialect struct {
-	// Comment starts one that runs to the end of the line.
-	Comment string
+	// Comments each start one that runs to the end of the line.
+	Comments []string
 	// Symbols are its operators and punctuation, of one byte or two.
 	Symbols []string
 	// Mistakes gives the error for each symbol that is brought from other languages.
@@ -65,7 +65,7 @@ func (d Dialect) Scan(text string) ([]Token, error) {
 		switch {
 		case rest == "":
 			return append(tokens, Token{Pos: ast.Pos(last), End: last}), nil
-		case strings.HasPrefix(rest, d.Comment):
+		case slices.ContainsFunc(d.Comments, func(mark string) bool { return strings.HasPrefix(rest, mark) }):
 			at += span(rest, func(r rune) bool { return r != '\n' && r != '\r' })
 		case strings.HasPrefix(rest, "/*"):
 			comment, _, closed := strings.Cut(rest[2:], "*/")
