@@ -110,7 +110,7 @@ func TestMistakes(t *testing.T) {
 		`t > 2030-01-31`:         `1:5: a date needs quotes; write time('2030-01-31')`,
 		`a between 1 and 5`:      `1:3: "between" is not an operator; write 1 <= x <= 5`,
 		`a == b == c`:            `1:8: "==" follows another comparison; join the two with AND, or add parentheses`,
-		strings.Repeat("(", 1e5): `1:101: this is nested more than 100 levels deep; flatten it`,
+		strings.Repeat("(", 1e5): `1:102: this is nested more than 100 levels deep; flatten it`,
 		strings.Repeat("!", 1e6): `1:1: this is 1000000 bytes long, over the limit of 262144; split it`,
 
 		strings.Repeat("a + ", 1e4) + "a > 1": `1:1: more than 256 operations are nested here; split the expression`,

@@ -44,7 +44,7 @@ func refusals() map[string]string {
 		"from A#window.^length(2) unidirectional join B#window.length(1) select count() as c insert into O": "an aggregate over the window of a join's unidirectional side is not supported",
 		"from A join B#window.length(1) select A.k ^insert all events into O":                               "expired events of a join are not supported unless both sides have a window and neither is unidirectional",
 		"from A join ^B select A.k insert into O":                                                           "this join can never match: one side needs a window, and must not be unidirectional",
-		"from A[" + strings.Repeat("(", 100) + "^(":                                                         "the statement is nested more than 100 deep",
+		"from A[" + strings.Repeat("(", 101) + "^(":                                                         "the statement is nested more than 100 deep",
 		"from A[1" + strings.Repeat("+1", 1000) + "^+1":                                                     "more than 1000 parts in a row",
 		"from A#window.lengthBatch(2) select sum(n) as s ^insert all events into O":                         "an aggregate of the expired events of a batch is not supported",
 	}

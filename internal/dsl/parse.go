@@ -67,9 +67,10 @@ func (p *parser) condition() (*expr.Node, error) {
 func (p *parser) operand(ctx context.Context) (*phrase, error) {
 	t := p.scanned()
 	first := p.at
-	if p.nesting++; p.nesting > MaxNesting {
+	if p.nesting > MaxNesting {
 		return nil, expr.Errorf(t.offset, "this is nested more than %d levels deep; flatten it", MaxNesting)
 	}
+	p.nesting++
 	n, err := p.primary(ctx, t)
 	for err == nil && (p.peek().kind == selector || p.peek().spelling == "[") {
 		n, err = p.suffix(ctx, n)

@@ -19,6 +19,9 @@ type Func struct {
 	Result  event.Kind
 	Effects Effects
 	Role    Role
+	// Encloses is set for a statement or bracket whose nesting the parser limits.
+	// It does not count towards [MaxDepth].
+	Encloses bool
 	// Build returns the evaluator of a call whose arguments are compiled. It is
 	// the place to Prepare constant arguments, and may add to call.Effects.
 	Build func(call *Node) (Evaluator, error)

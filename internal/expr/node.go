@@ -14,7 +14,7 @@ import (
 	"github.com/tocsin/tocsin/event"
 )
 
-// MaxDepth limits the levels in a tree, and so the stack that it needs.
+// MaxDepth limits the operations that are inside one another, and so the stack that a tree needs.
 const MaxDepth = 256
 
 // An Evaluator computes a value. It may be called concurrently, on different events.
@@ -81,13 +81,12 @@ func (n *Node) Kind() event.Kind {
 
 // Compile makes n and the nodes under it ready to evaluate, and turns calls that
 // depend on nothing into constants. The error is an [*Error].
-func (n *Node) Compile() error { return n.compile(1) }
+func (n *Node) Compile() error { return n.compile(0) }
 
+// compile is told how many operations are around n.
 func (n *Node) compile(depth int) error {
 	switch {
 	case n.Eval != nil:
-	case depth > MaxDepth:
-		return Errorf(n.Offset, "more than %d operations are nested here; split the expression", MaxDepth)
 	case n.Func != nil:
 		return n.compileCall(depth)
 	case n.Path != nil:
@@ -100,13 +99,18 @@ func (n *Node) compile(depth int) error {
 }
 
 func (n *Node) compileCall(depth int) (err error) {
+	if len(n.Args) > 0 && !n.Func.Encloses {
+		if depth++; depth > MaxDepth {
+			return Errorf(n.Offset, "more than %d operations are nested here; split the expression", MaxDepth)
+		}
+	}
 	if err := n.Func.checkArity(len(n.Args)); err != nil {
 		return n.locate(err)
 	}
 	n.Effects = n.Func.Effects
 	constant := true
 	for _, arg := range n.Args {
-		if err := arg.compile(depth + 1); err != nil {
+		if err := arg.compile(depth); err != nil {
 			return err
 		}
 		n.Effects |= arg.Effects

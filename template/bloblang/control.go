@@ -14,6 +14,7 @@ func (p *parser) conditional(offset int, isStatement bool) *expr.Node {
 	outcome := func() *expr.Node {
 		p.blank()
 		if p.expect("{"); isStatement {
+			defer p.descend()()
 			return p.statements(p.at, "}")
 		}
 		return p.enclosed("}")
@@ -27,7 +28,7 @@ func (p *parser) conditional(offset int, isStatement bool) *expr.Node {
 		}
 	}
 	f, src := p.frame, p.src
-	return form("if", offset, 0, func(e *event.Event) (event.Value, error) {
+	return enclosure("if", offset, 0, func(e *event.Event) (event.Value, error) {
 		for i := 0; i < len(arms); i += 2 {
 			v, err := f.operand(arms[i])
 			if err == nil && v.Kind() != event.Bool && (isStatement || v.Kind() != event.Null) {
@@ -74,7 +75,7 @@ func (p *parser) cases(offset int) *expr.Node {
 		}
 	}
 	f := p.frame
-	return form("match", offset, 0, func(e *event.Event) (event.Value, error) {
+	return enclosure("match", offset, 0, func(e *event.Event) (event.Value, error) {
 		for i := 0; i < len(arms); i += 2 {
 			if v, err := f.operand(arms[i]); err != nil {
 				return nothing, err

@@ -169,7 +169,7 @@ func queryAt(src string, start int, use purpose) (part template.Part, err error)
 // interpolated reads a query and its closing brace, and makes text of the result.
 func (p *parser) interpolated() *expr.Node {
 	f, query, use := p.frame, p.enclosed("}"), p.use
-	return form("${!}", query.Offset, 0, func(*event.Event) (event.Value, error) {
+	return enclosure("${!}", query.Offset, 0, func(*event.Event) (event.Value, error) {
 		v, err := f.optional(query)
 		if err == nil && use != forText && v.IsNull() {
 			err = errNull

@@ -10,7 +10,7 @@ func (p *parser) array(offset int) *expr.Node {
 	var elements []*expr.Node
 	p.list("]", func() { elements = append(elements, p.query()) })
 	f, children := p.frame, make([]expr.Child, 0, len(elements))
-	return form("[]", offset, 0, func(*event.Event) (event.Value, error) {
+	return enclosure("[]", offset, 0, func(*event.Event) (event.Value, error) {
 		children = children[:0]
 		for _, element := range elements {
 			if v, err := f.optional(element); err != nil {
@@ -36,7 +36,7 @@ func (p *parser) object(offset int) *expr.Node {
 		members = append(members, key, p.query())
 	})
 	f, object := p.frame, new(draft)
-	return form("{}", offset, 0, func(*event.Event) (event.Value, error) {
+	return enclosure("{}", offset, 0, func(*event.Event) (event.Value, error) {
 		object.become(nothing)
 		object.unfold(f)
 		for i := 0; i < len(members); i += 2 {

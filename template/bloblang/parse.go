@@ -51,11 +51,12 @@ func (p *parser) finish(tree *expr.Node) (*program, error) {
 	return &program{frame: p.frame, eval: tree.Eval}, nil
 }
 
-// descend counts a level of nesting until its result is called.
+// descend counts a level of nesting until its result is called. The outermost is level 0.
 func (p *parser) descend() (ascend func()) {
-	if p.nesting++; p.nesting > dsl.MaxNesting {
+	if p.nesting > dsl.MaxNesting {
 		p.failf(p.at, "this is nested more than %d levels deep; flatten it", dsl.MaxNesting)
 	}
+	p.nesting++
 	return func() { p.nesting-- }
 }
 
@@ -65,6 +66,13 @@ func form(name string, offset int, effects expr.Effects, eval expr.Evaluator, ar
 		Name: name, MaxArgs: expr.Many, Effects: effects | expr.MayFail | expr.Catchable,
 		Build: func(*expr.Node) (expr.Evaluator, error) { return eval, nil },
 	}}
+}
+
+// enclosure is a form that is no link in a chain of operations. Its arguments must be read under descend.
+func enclosure(name string, offset int, effects expr.Effects, eval expr.Evaluator, args ...*expr.Node) *expr.Node {
+	n := form(name, offset, effects, eval, args...)
+	n.Func.Encloses = true
+	return n
 }
 
 func constant(offset int, v event.Value) *expr.Node { return &expr.Node{Offset: offset, Value: v} }

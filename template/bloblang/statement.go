@@ -33,7 +33,6 @@ func (p *parser) mapping() *expr.Node {
 
 // statements reads one statement a line, through closer or else to the end.
 func (p *parser) statements(offset int, closer string) *expr.Node {
-	defer p.descend()()
 	var list []*expr.Node
 	ended := func() bool { return p.done() || closer != "" && p.sees(closer) }
 	for p.blank(); !ended(); {
@@ -43,7 +42,7 @@ func (p *parser) statements(offset int, closer string) *expr.Node {
 		}
 	}
 	p.expect(closer)
-	return form("block", offset, expr.Varies, func(e *event.Event) (event.Value, error) {
+	return enclosure("block", offset, expr.Varies, func(e *event.Event) (event.Value, error) {
 		for _, statement := range list {
 			if _, err := statement.Eval(e); err != nil {
 				return nothing, err
@@ -95,7 +94,7 @@ func (p *parser) assigned() *expr.Node {
 
 func (p *parser) assignment(offset int, path []string, value *expr.Node) *expr.Node {
 	f, src := p.frame, p.src
-	return form("=", offset, expr.Varies, func(e *event.Event) (event.Value, error) {
+	return enclosure("=", offset, expr.Varies, func(e *event.Event) (event.Value, error) {
 		v, err := value.Eval(e)
 		switch {
 		case isDeleted(err):
@@ -137,7 +136,7 @@ func (p *parser) let(offset int) *expr.Node {
 		variable = new(event.Value)
 		p.variables[name], p.frame.variables = variable, append(p.frame.variables, variable)
 	}
-	return form("let", offset, expr.Varies, func(e *event.Event) (event.Value, error) {
+	return enclosure("let", offset, expr.Varies, func(e *event.Event) (event.Value, error) {
 		switch v, err := value.Eval(e); {
 		case isDeleted(err):
 			*variable = nothing

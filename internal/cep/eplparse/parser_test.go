@@ -140,9 +140,9 @@ var mistakes = [][2]string{
 	{"select * from pattern [A where ‸x > 1]", `unexpected "x": want timer:within or timer:withinmax`},
 	{"select * from S match_recognize (measures a as a pattern (‸A{3,2}))", "the most repeats must be at least 1, and no fewer than the least"},
 	{"‸" + strings.Repeat(" ", 1<<20), "the statement is 1048576 bytes long; the limit is 262144"},
-	{"select " + strings.Repeat("(", 100) + "‸((", "the statement is nested more than 100 deep"},
-	{"select " + strings.Repeat("not ", 99) + "‸not a", "the statement is nested more than 100 deep"},
-	{"select * from pattern [" + strings.Repeat("(", 100) + "‸(", "the statement is nested more than 100 deep"},
+	{"select " + strings.Repeat("(", 101) + "‸((", "the statement is nested more than 100 deep"},
+	{"select " + strings.Repeat("not ", 100) + "‸not a", "the statement is nested more than 100 deep"},
+	{"select * from pattern [" + strings.Repeat("(", 101) + "‸(", "the statement is nested more than 100 deep"},
 	{"select " + strings.Repeat("a+", 1001) + "‸a", "more than 1000 parts in a row"},
 }
 

@@ -74,10 +74,12 @@ func (p *Parser) Want(what string) {
 }
 
 // Nest counts a level of nesting, until the function that it returns is called.
+// The outermost is level 0.
 func (p *Parser) Nest() func() {
-	if p.depth++; p.depth > maxDepth {
+	if p.depth > maxDepth {
 		Failf(p.Peek(), "the statement is nested more than %d deep", maxDepth)
 	}
+	p.depth++
 	return func() { p.depth-- }
 }
 
