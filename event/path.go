@@ -11,9 +11,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// MaxPathSteps limits the keys and indexes in a path.
-const MaxPathSteps = MaxDepth
-
 // A Path names a value in an event: a.b, a[0], a["x.y"], @timestamp, or a lone
 // dot for the whole event, as the zero Path does.
 //
@@ -44,7 +41,7 @@ func (e *PathError) Error() string {
 	return fmt.Sprintf("path %q, character %d: %s", e.Path, len([]rune(e.Path[:e.Offset]))+1, e.Cause)
 }
 
-// ParsePath parses a path. The error is a [*PathError].
+// ParsePath parses a path of up to [MaxDepth] keys and indexes. The error is a [*PathError].
 func ParsePath(text string) (Path, error) {
 	if text == "." {
 		return Path{}, nil
@@ -53,8 +50,8 @@ func ParsePath(text string) (Path, error) {
 	dotted := make([]int, 0, 8) // where each key of the current dotted run starts
 	for at := 0; at < len(text) || at == 0; {
 		fail := func(cause string) (Path, error) { return Path{}, &PathError{text, at, cause} }
-		if len(p.steps) == MaxPathSteps {
-			return fail(fmt.Sprintf("more than %d steps", MaxPathSteps))
+		if len(p.steps) == MaxDepth {
+			return fail(fmt.Sprintf("more than %d steps", MaxDepth))
 		}
 		if strings.HasPrefix(text[at:], "[") {
 			s, size, cause := parseBracket(text[at:])

@@ -18,9 +18,6 @@ type Error = condition.Error
 // ErrStateFull is in the error of an event that was refused because the state is past [statement.Config.StateBytes].
 var ErrStateFull = statement.ErrStateFull
 
-// DefaultStateBytes limits the state of a program that sets no limit.
-const DefaultStateBytes = statement.DefaultStateBytes
-
 type (
 	// Config is Statements, the Streams that are declared for them, and a limit of StateBytes.
 	Config = statement.Config

@@ -36,5 +36,5 @@ func TestIntegersWrapAndKnowWhenTheyAreExact(t *testing.T) {
 }
 
 func wrapped(n *big.Int) int64 {
-	return int64(new(big.Int).And(n, new(big.Int).SetUint64(math.MaxUint64)).Uint64()) //nolint:gosec // it is meant to wrap
+	return int64(new(big.Int).And(n, new(big.Int).SetUint64(math.MaxUint64)).Uint64())
 }

@@ -69,7 +69,7 @@ func (p *parser) field(offset int, keys []string) *expr.Node {
 	if len(keys) > 0 {
 		var err error
 		if path, err = event.ParsePath(text.String()); err != nil {
-			p.failf(offset, "this path has more than %d steps", event.MaxPathSteps)
+			p.failf(offset, "this path has more than %d steps", event.MaxDepth)
 		}
 	}
 	return form("field", offset, expr.Varies, func(e *event.Event) (event.Value, error) { return orNull(e.Get(path)), nil })

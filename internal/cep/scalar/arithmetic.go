@@ -42,7 +42,7 @@ func arithmetic(name ast.Op, siddhi bool, x, y Expr) (_ Expr, err error) {
 		return Expr{}, err
 	}
 	both, op := []Expr{x, y}, operators[name]
-	t, _ := Common(x.Type, y.Type)
+	t, _ := commonType(x.Type, y.Type)
 	switch lesser := min(x.Type, y.Type); {
 	case siddhi && max(x.Type, y.Type) == Float:
 		t = Float

@@ -11,7 +11,7 @@ import (
 // Cast converts x as Java does, where that may lose something or fail.
 func Cast(x Expr, to Type) (Expr, error) {
 	from := x.Type
-	if from != Dynamic && Assignable(from, to) || to == Dynamic {
+	if from != Dynamic && assignable(from, to) || to == Dynamic {
 		return x.As(to)
 	}
 	if from != Dynamic && !castable(from, to) {

@@ -186,7 +186,7 @@ func allAs(t Type, operands []Expr) (err error) {
 func unify(alternatives []Expr) (Type, error) {
 	t := Null
 	for _, x := range alternatives {
-		common, ok := Common(t, x.Type)
+		common, ok := commonType(t, x.Type)
 		if !ok {
 			return Null, x.errorf("this is %s, but an earlier alternative is %s", x.Type.withArticle(), t.withArticle())
 		}

@@ -90,9 +90,9 @@ func parseFloat(v event.Value) (float64, bool) {
 	return 0, false
 }
 
-// Widen returns a value of one type as one of another that it is [Assignable]
+// widen returns a value of one type as one of another that it is assignable
 // to. Only a dynamic value can fail.
-func Widen(v event.Value, from, to Type) (event.Value, error) {
+func widen(v event.Value, from, to Type) (event.Value, error) {
 	switch {
 	case from == to, v.IsNull():
 		return v, nil

@@ -37,16 +37,16 @@ func (x Expr) At(offset int) Expr {
 }
 
 // As returns x widened to t. The error is an [*ast.Error], if x's type is not
-// [Assignable] to t.
+// assignable to t.
 func (x Expr) As(t Type) (Expr, error) {
 	switch {
 	case x.Type == t, x.Type == Null, x.Type == Int && t == Long:
 		return Expr{x.Node, t}, nil
-	case !Assignable(x.Type, t):
+	case !assignable(x.Type, t):
 		return Expr{}, x.errorf("this is %s, where %s is wanted%s", x.Type.withArticle(), t.withArticle(), castHint(x.Type, t))
 	}
 	from := x.Type
-	return monadic(t, x, func(_ *event.Event, v event.Value) (event.Value, error) { return Widen(v, from, t) })
+	return monadic(t, x, func(_ *event.Event, v event.Value) (event.Value, error) { return widen(v, from, t) })
 }
 
 // Into returns what steps lead to within x, which must be dynamic if there are any.
@@ -105,7 +105,7 @@ func alike(operands []Expr) (err error) {
 			dynamic = true
 			continue
 		}
-		common, ok := Common(t, x.Type)
+		common, ok := commonType(t, x.Type)
 		if !ok && (t != Date && x.Type != Date || !readsAsDate(t) || !readsAsDate(x.Type)) {
 			return x.errorf("%s cannot be compared with %s", t.withArticle(), x.Type.withArticle())
 		}

@@ -61,8 +61,8 @@ func ParseType(name string) (Type, error) {
 	return Null, fmt.Errorf("there is no type %q%s", name, check.Suggest(name, maps.Keys(typeNames)))
 }
 
-// Common returns the type that holds values of both a and b, if there is one.
-func Common(a, b Type) (Type, bool) {
+// commonType returns the type that holds values of both a and b, if there is one.
+func commonType(a, b Type) (Type, bool) {
 	a, b = min(a, b), max(a, b)
 	switch {
 	case a == b, a == Null, b == Dynamic:
@@ -74,9 +74,9 @@ func Common(a, b Type) (Type, bool) {
 	}
 }
 
-// Assignable reports whether a value of one type may be stored as another
+// assignable reports whether a value of one type may be stored as another
 // without a cast. A dynamic value is checked when it is stored.
-func Assignable(from, to Type) bool {
+func assignable(from, to Type) bool {
 	return from == to || from == Null || from == Dynamic || to == Dynamic ||
 		from.IsNumber() && to.IsNumber() && from < to
 }

@@ -42,7 +42,7 @@ func (p *parser) value() ast.Expr { return asValue(p.expr()) }
 func asValue(x ast.Expr) ast.Expr {
 	switch x := x.(type) {
 	case *ast.Binary:
-		if !x.Siddhi && x.Op != ast.Is {
+		if isArithmetic := x.Siddhi; !isArithmetic && x.Op != ast.Is {
 			return orFalse(x)
 		}
 	case *ast.Call:
@@ -83,7 +83,7 @@ func (p *parser) binary(ops operators, operand func() ast.Expr) ast.Expr {
 	for length := 1; ops[p.Peek().Key] != ""; length++ {
 		p.CheckChain(length)
 		t := p.Take()
-		b := &ast.Binary{Pos: t.Pos, Op: ops[t.Key], X: x, Y: operand(), Siddhi: strings.Contains("+-*/%", t.Key)}
+		b := &ast.Binary{Pos: t.Pos, Op: ops[t.Key], X: x, Y: operand(), Siddhi: strings.ContainsAny(t.Key, "+-*/%")}
 		if b.Op == ast.Equal || b.Op == ast.NotEqual {
 			b.X, b.Y = asValue(b.X), asValue(b.Y)
 		}
