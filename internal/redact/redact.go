@@ -86,6 +86,14 @@ func Header(name, value string) string {
 	return value
 }
 
+// Arg is [Header] for a query's argument. It goes by the name alone, as the value may be an event's.
+func Arg(name, value string) string {
+	if IsSecretName(name) {
+		return Hidden
+	}
+	return value
+}
+
 var runOnKey = regexp.MustCompile(`^[A-Za-z_-]+(?:[0-9]{1,2})?[:= ]`)
 
 // Key returns a file's key that has no value, less any value that has run into it or stands in its place.

@@ -1,6 +1,7 @@
 package redact_test
 
 import (
+	"errors"
 	"net/url"
 	"strings"
 	"testing"
@@ -89,4 +90,23 @@ func TestNoPieceOfASecretSurvivesAnyCut(t *testing.T) {
 			t.Fatalf("excerpt is %q", got)
 		}
 	})
+}
+
+func TestAURLIsHiddenInEveryFormThatIsSent(t *testing.T) {
+	for rawURL, echo := range map[string]string{
+		"https://ops:pw@crm.example":        "b3BzOnB3",
+		"https://ops:p%2Fw@crm.example":     "p/w",
+		"https://t0k@crm.example":           "t0k",
+		"https://crm.example/hooks/abcdef1": "abcdef1",
+		"https://crm.example/?key=k1":       "k1",
+		"https://ops:p%w@crm.example":       "https://ops:p%w@crm.example",
+	} {
+		var secrets redact.Secrets
+		secrets.AddURL(rawURL)
+		cause := &url.Error{Op: "Post", URL: rawURL, Err: errors.New("crm.example says " + echo)}
+		err := secrets.Clean(redact.WithoutURL(cause), 100)
+		if err.Error() != "crm.example says REDACTED" || !errors.Is(err, cause.Err) {
+			t.Errorf("%s: got %v", rawURL, err)
+		}
+	}
 }

@@ -80,10 +80,32 @@ func (s *Secrets) AddHeader(name, value string) {
 	}
 	if plain, err := base64.StdEncoding.DecodeString(credentials); err == nil && strings.EqualFold(scheme, "Basic") {
 		user, password, _ := strings.Cut(string(plain), ":")
-		s.Add(string(plain))
-		s.Add(cmp.Or(password, user)) // with no password, the user is a token
-		s.addPart(user)
+		s.AddLogin(user, password)
 	}
+}
+
+// AddLogin notes a user and password, apart and as basic authentication joins them.
+func (s *Secrets) AddLogin(user, password string) {
+	if user == "" && password == "" {
+		return
+	}
+	joined := user + ":" + password
+	s.Add(joined)
+	s.Add(base64.StdEncoding.EncodeToString([]byte(joined)))
+	s.Add(cmp.Or(password, user)) // with no password, the user is a token
+	s.addPart(user)
+}
+
+// AddURL notes all of a URL but its scheme and host.
+func (s *Secrets) AddURL(rawURL string) {
+	u, err := url.Parse(strings.TrimSpace(rawURL))
+	if err != nil {
+		s.Add(rawURL)
+		return
+	}
+	password, _ := u.User.Password()
+	s.AddLogin(u.User.Username(), password)
+	s.AddTarget(u.RequestURI())
 }
 
 // AddTarget notes the path and query of a URL, whole and in pieces: any may be the secret.
@@ -124,6 +146,11 @@ func (s *Secrets) Excerpt(text string, cut bool, limit int) string {
 		line = append(line, '…')
 	}
 	return string(line)
+}
+
+// Clean returns err reworded as an [Secrets.Excerpt].
+func (s *Secrets) Clean(err error, limit int) error {
+	return Reword(err, s.Excerpt(err.Error(), false, limit))
 }
 
 // Remove returns text with every known secret hidden.

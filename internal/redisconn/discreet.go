@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/tocsin/tocsin/internal/redact"
 )
 
 // quotesArguments is how a server that lacks a command starts to repeat it. If that is
@@ -16,14 +18,9 @@ func withoutArguments(message string) string {
 	return message
 }
 
-type shortenedError struct{ cause error }
-
-func (e *shortenedError) Error() string { return withoutArguments(e.cause.Error()) }
-func (e *shortenedError) Unwrap() error { return e.cause }
-
 func shortened(err error) error {
 	if err != nil && strings.Contains(err.Error(), quotesArguments) {
-		return &shortenedError{err}
+		return redact.Reword(err, withoutArguments(err.Error()))
 	}
 	return err
 }

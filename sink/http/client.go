@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/internal/netguard"
+	"github.com/tocsin/tocsin/internal/redact"
 )
 
 // clientTransport sends through a host's own client.
@@ -64,12 +64,17 @@ func guardTransport(base *http.Transport, guard *netguard.Guard) *http.Transport
 		direct = new(net.Dialer).DialContext
 	}
 	t.Proxy = nil
-	t.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+	t.DialContext = func(ctx context.Context, network, address string) (_ net.Conn, err error) {
 		// net/http lets a dial outlive its request, and so takes away the deadline.
 		ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
 		defer cancel()
-		proxy, _ := ctx.Value(proxyKey{}).(*url.URL)
-		return guard.Dialer(dialer{direct: direct, proxy: proxy, tls: t.TLSClientConfig}.dial)(ctx, network, address)
+		d := dialer{direct: direct, tls: t.TLSClientConfig, header: t.ProxyConnectHeader}
+		if d.proxy, _ = ctx.Value(proxyKey{}).(*url.URL); d.proxy != nil && t.GetProxyConnectHeader != nil {
+			if d.header, err = t.GetProxyConnectHeader(ctx, d.proxy, address); err != nil {
+				return nil, err
+			}
+		}
+		return guard.Dialer(d.dial)(ctx, network, address)
 	}
 	return t
 }
@@ -85,10 +90,7 @@ func (t *clientTransport) roundTrip(ctx context.Context, req *request, reply *Re
 	defer cancel()
 	resp, err := t.do(ctx, req)
 	if err != nil {
-		if withURL, ok := errors.AsType[*url.Error](err); ok {
-			return withURL.Err
-		}
-		return err
+		return redact.WithoutURL(err)
 	}
 	defer resp.Body.Close()
 	defer time.AfterFunc(req.bodyWait, cancel).Stop()
@@ -112,7 +114,7 @@ func (t *clientTransport) do(ctx context.Context, req *request) (*http.Response,
 	}
 
 	switch {
-	case req.origin.guard == nil:
+	case !req.origin.checked():
 		return t.trusted.Do(std)
 	case t.guarded == nil:
 		return t.doWatched(std, req.origin)
@@ -129,9 +131,6 @@ func (t *clientTransport) do(ctx context.Context, req *request) (*http.Response,
 // doWatched guards a transport whose dialer is out of reach. It checks the name
 // beforehand, and then cuts a connection to a refused address before anything is written to it.
 func (t *clientTransport) doWatched(std *http.Request, o *origin) (*http.Response, error) {
-	if o.guard.AllowsName(o.hostname) {
-		return t.trusted.Do(std)
-	}
 	if _, err := o.guard.Resolve(std.Context(), o.hostname); err != nil {
 		return nil, err
 	}

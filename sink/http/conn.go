@@ -155,7 +155,7 @@ func (c *conn) readFinalHeader(header *fasthttp.ResponseHeader) error {
 		if err := c.readHeader(header); err != nil {
 			return err
 		}
-		if status := header.StatusCode(); status/100 != 1 || status == http.StatusSwitchingProtocols {
+		if !isInterim(header.StatusCode()) {
 			return nil
 		}
 	}

@@ -19,15 +19,6 @@ const (
 	errorLength   = 500
 )
 
-// A cleanedError is an error reworded without its secrets.
-type cleanedError struct {
-	text string
-	err  error
-}
-
-func (e *cleanedError) Error() string { return e.text }
-func (e *cleanedError) Unwrap() error { return e.err }
-
 // cause turns a transport's error into the reason that a person would give.
 func (s *Sink) cause(ctx context.Context, err error) error {
 	if refusal, ok := errors.AsType[*netguard.RefusedError](err); ok {
@@ -50,7 +41,7 @@ func isTimeout(err error) bool {
 // explain names the destination in an error whose text other code wrote, and removes any secret.
 func (s *Sink) explain(req *request, err error) error {
 	if _, ours := errors.AsType[*netguard.RefusedError](err); !ours {
-		err = &cleanedError{text: s.secretsOf(req).Excerpt(err.Error(), false, errorLength), err: err}
+		err = s.secretsOf(req).Clean(err, errorLength)
 	}
 	return req.origin.wrap(err)
 }
@@ -78,7 +69,7 @@ func (s *Sink) secretsOf(req *request) *redact.Secrets {
 	}
 	secrets.AddHeader("Authorization", req.origin.authorization)
 	if proxy := req.origin.proxy; proxy != nil {
-		secrets.AddHeader("Proxy-Authorization", basicAuth(proxy.User))
+		secrets.AddURL(proxy.String())
 	}
 	return secrets
 }

@@ -24,6 +24,8 @@ import (
 type issuer struct {
 	tokenCache
 	grant clientcredentials.Config
+	// styles are the ways of naming the client that are left to try. Fetches take turns, so it needs no lock.
+	styles []oauth2.AuthStyle
 	// endpoint carries the token requests, so that they travel as deliveries do.
 	endpoint *Sink
 	secrets  redact.Secrets
@@ -56,32 +58,57 @@ func newIssuer(cfg *Config, home *origin) (*issuer, error) {
 	i := &issuer{endpoint: endpoint, grant: clientcredentials.Config{
 		TokenURL: at.name, ClientID: o.ClientID, ClientSecret: o.ClientSecret, Scopes: slices.Clone(o.Scopes), EndpointParams: params,
 	}}
-	i.fetch = i.request
+	i.fetch, i.styles = i.request, []oauth2.AuthStyle{oauth2.AuthStyleInHeader, oauth2.AuthStyleInParams}
+	if o.ClientSecret == "" {
+		i.styles = i.styles[1:] // a certificate or an assertion is the proof, and RFC 6749 allows only one
+	}
 
-	_, target := splitURL(o.TokenURL)
-	i.secrets.AddTarget(target)
+	i.secrets.AddURL(o.TokenURL)
 	i.secrets.AddTarget("?" + params.Encode())
 	i.secrets.Add(o.ClientSecret)
 	i.secrets.Add(strings.TrimPrefix(basicAuth(url.UserPassword(url.QueryEscape(o.ClientID), url.QueryEscape(o.ClientSecret))), "Basic "))
-	i.secrets.AddHeader("Authorization", at.authorization)
 	return i, nil
 }
 
+// request finds the endpoint's style for itself. Package oauth2 would ask again after
+// any failure, even one that says to wait, and report only the second.
 func (i *issuer) request(ctx context.Context) (*token, error) {
-	ctx, cancel := context.WithTimeout(ctx, i.endpoint.timeout)
-	defer cancel()
-	granted, err := i.grant.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: i, CheckRedirect: noRedirect}))
-	if err == nil && isToken(granted.AccessToken) {
-		return &token{header: bearer + granted.AccessToken, expiry: granted.Expiry}, nil
+	ctx = context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: i, CheckRedirect: noRedirect})
+	var failure error
+	for at, style := range i.styles {
+		grant := i.grant
+		grant.AuthStyle = style
+		granted, err := grant.Token(ctx)
+		if err == nil && isToken(granted.AccessToken) {
+			i.styles = i.styles[at : at+1]
+			return newToken(granted), nil
+		}
+		explained := i.explain(err)
+		if failure == nil {
+			failure = explained
+		} else if failure.Error() != explained.Error() {
+			failure = fmt.Errorf("%w; with the secret in the form: %w", failure, explained)
+		}
+		if _, throttled := sink.RetryDelay(explained); throttled || !mayBeStyle(err) {
+			break
+		}
 	}
-	return nil, fmt.Errorf("no OAuth2 token from %s: %w", i.grant.TokenURL, i.explain(err))
+	return nil, fmt.Errorf("no OAuth2 token from %s: %w", i.grant.TokenURL, failure)
+}
+
+func newToken(granted *oauth2.Token) *token {
+	t := &token{header: bearer + granted.AccessToken}
+	if granted.Expiry.After(time.Now()) { // some issuers write -1 for no end
+		t.expiry = granted.Expiry
+	}
+	return t
 }
 
 // explain never marks an error permanent, since it is not the delivery's fault,
 // and never quotes a whole reply, which may hold a token.
 func (i *issuer) explain(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return &cleanedError{text: i.secrets.Excerpt(failure.Err.Error(), false, errorLength), err: failure.Err}
+	if _, ok := errors.AsType[*url.Error](err); ok {
+		return i.secrets.Clean(redact.WithoutURL(err), errorLength)
 	}
 	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
 	if !ok {
@@ -97,6 +124,13 @@ func (i *issuer) explain(err error) error {
 		return sink.RetryAfter(err, wait)
 	}
 	return err
+}
+
+// mayBeStyle reports whether the endpoint itself has turned a request down.
+// Those that look for the client elsewhere answer anything from 200 to 500.
+func mayBeStyle(err error) bool {
+	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+	return ok && refusal.Response.StatusCode/100 != 3 && refusal.Response.StatusCode <= http.StatusInternalServerError
 }
 
 // RoundTrip takes package oauth2's request to the endpoint.
@@ -139,9 +173,15 @@ func (s *Sink) exchangeWithToken(ctx context.Context, n *sink.Notification, req 
 		if err := req.authorizeWith(event.Fields{{Name: "Authorization", Value: t.header}}); err != nil {
 			return s.explain(req, err)
 		}
-		if err := s.exchange(ctx, n, req, reply); err != nil || reply.Status != http.StatusUnauthorized || !again {
+		if err := s.exchange(ctx, n, req, reply); err != nil {
 			return err
 		}
-		s.issuer.drop(t)
+		if reply.Status != http.StatusUnauthorized {
+			t.accepted.Store(true)
+			return nil
+		}
+		if !again || !s.issuer.drop(t) {
+			return nil
+		}
 	}
 }

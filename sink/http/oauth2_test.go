@@ -111,7 +111,7 @@ func TestTokenRequestObeysContextAndTimeout(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	cfg.Timeout = 20 * time.Millisecond
-	wantError(t, open(t, cfg).Send(t.Context(), typical), false, "no OAuth2 token")
+	wantError(t, open(t, cfg).Send(t.Context(), typical), false, "no OAuth2 token from "+endpoint.URL+": no reply within 20ms")
 }
 
 func TestTokenRequestUsesTheSinksTLSAndProxy(t *testing.T) {
@@ -202,4 +202,122 @@ func TestASendThatGivesUpFailsNoOther(t *testing.T) {
 		}
 		s.want(t.Context(), t, "2")
 	})
+}
+
+// styleOf says where a token request names its client.
+func styleOf(r received) string {
+	_, _, basic := r.BasicAuth()
+	return fmt.Sprintf("basic=%t form=%t", basic, strings.Contains(r.body, "client_id=tocsin"))
+}
+
+func TestTheSecretMovesToTheFormOnlyAfterARefusal(t *testing.T) {
+	for status, want := range map[int]int{200: 2, 400: 2, 401: 2, 500: 2, 307: 1, 429: 1, 503: 1} {
+		endpoint := newReceiver(t, func(w http.ResponseWriter, req *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(status)
+			if _, _, basic := req.BasicAuth(); basic {
+				fmt.Fprint(w, `{"error":"invalid_scope"}`)
+			} else {
+				fmt.Fprint(w, `{"error":"invalid_client"}`)
+			}
+		})
+		err := open(t, Config{URL: endpoint.URL, Auth: grantAt(endpoint.URL)}).Send(t.Context(), typical)
+		if len(endpoint.all()) != want {
+			t.Errorf("%d: asked %d times, want %d", status, len(endpoint.all()), want)
+		}
+		if want == 2 {
+			wantError(t, err, false, "invalid_scope; with the secret in the form: "+statusLine(status)+": invalid_client")
+		}
+	}
+}
+
+func TestTheStyleThatWorksIsKept(t *testing.T) {
+	for secret, want := range map[string]string{
+		"s3cret": "basic=true form=false, basic=false form=true, basic=false form=true, ",
+		"":       "basic=false form=true, basic=false form=true, ",
+	} {
+		grant := issue()
+		endpoint := newReceiver(t, func(w http.ResponseWriter, req *http.Request) {
+			if req.FormValue("client_id") == "" {
+				w.WriteHeader(http.StatusUnauthorized)
+				return
+			}
+			grant(w, req)
+		})
+		auth := grantAt(endpoint.URL)
+		auth.OAuth2.ClientSecret, auth.OAuth2.Params = secret, map[string]string{"client_assertion": "signed"}
+		s, got := open(t, Config{URL: endpoint.URL, Auth: auth}), ""
+		for range 2 {
+			if _, err := s.issuer.request(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for _, r := range endpoint.all() {
+			got += styleOf(r) + ", "
+		}
+		if got != want {
+			t.Errorf("secret %q: got %s", secret, got)
+		}
+	}
+}
+
+func TestAReceiverThatRefusesEveryTokenDoesNotCostOneForEachDelivery(t *testing.T) {
+	endpoint := newReceiver(t, issue())
+	r := newReceiver(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+	s := open(t, Config{URL: r.URL, Auth: grantAt(endpoint.URL)})
+	for range 5 {
+		wantError(t, s.Send(t.Context(), typical), true, "401")
+	}
+	if len(endpoint.all()) != 2 || len(r.all()) != 6 {
+		t.Errorf("got %d tokens and %d requests", len(endpoint.all()), len(r.all()))
+	}
+}
+
+func TestARefusedReplacementIsDroppedAfterAPauseOrOnceItHasWorked(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, ctx := newSlowTokens(), t.Context()
+		refuse := func(next string) {
+			t.Helper()
+			s.drop(s.current)
+			s.want(ctx, t, next)
+		}
+		s.want(ctx, t, "1")
+		refuse("2")
+		refuse("2")
+		time.Sleep(replacementPause)
+		refuse("3")
+		s.current.accepted.Store(true)
+		refuse("4")
+	})
+}
+
+func TestARenewalWaitsAsLongAsItIsAsked(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, ctx, refusals := newSlowTokens(), t.Context(), 0
+		s.want(ctx, t, "1")
+		s.fetch = func(context.Context) (*token, error) {
+			refusals++
+			return nil, sink.RetryAfter(io.EOF, 30*time.Second)
+		}
+		time.Sleep(59 * time.Minute)
+		for range 50 {
+			s.want(ctx, t, "1")
+			time.Sleep(time.Second)
+		}
+		if refusals != 2 {
+			t.Errorf("asked %d times in 50s, want 2", refusals)
+		}
+	})
+}
+
+func TestATokenThatNeverExpiresIsKept(t *testing.T) {
+	r := newReceiver(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"access_token":"t","expires_in":-1}`)
+	})
+	s := open(t, Config{URL: r.URL, Auth: grantAt(r.URL)})
+	deliver(t, s, typical)
+	if deliver(t, s, typical); len(r.all()) != 3 {
+		t.Errorf("got %d requests, want a token's and two deliveries", len(r.all()))
+	}
 }

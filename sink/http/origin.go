@@ -97,10 +97,13 @@ func basicAuth(user *url.Userinfo) string {
 
 func (o *origin) wrap(err error) error { return fmt.Errorf("%s: %w", o.name, err) }
 
+// checked reports whether the guard must see the address that o's host leads to.
+func (o *origin) checked() bool { return o.guard != nil && !o.guard.AllowsName(o.hostname) }
+
 // forwarded reports whether requests are handed to the proxy whole, rather than sent through a tunnel.
-// A guarded one never is, as the proxy would then look up the name for itself.
+// A checked one never is, as the proxy would then look up the name for itself.
 func (o *origin) forwarded() bool {
-	return o.proxy != nil && !o.secure && !isSOCKS(o.proxy) && (o.guard == nil || o.guard.AllowsName(o.hostname))
+	return o.proxy != nil && !o.secure && !isSOCKS(o.proxy) && !o.checked()
 }
 
 // origins remembers the origins that a sink has sent to of late.

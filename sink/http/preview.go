@@ -21,12 +21,9 @@ func (s *Sink) Preview(n sink.Notification) (sink.Notification, error) {
 		return sink.Notification{}, err
 	}
 
-	// Args are event data, and are hidden by name alone: a long identifier is not a token.
 	args := slices.Clone(n.Args)
 	for i, arg := range args {
-		if redact.IsSecretName(arg.Name) {
-			args[i].Value = redact.Hidden
-		}
+		args[i].Value = redact.Arg(arg.Name, arg.Value)
 	}
 	shownURL := appendArgs([]byte(redact.URL(req.origin.name+string(req.target[:req.argsAt]))), args)
 

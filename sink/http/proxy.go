@@ -1,25 +1,18 @@
 package http
 
 import (
-	"bufio"
-	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
 	"net/url"
 	"strings"
 
 	"golang.org/x/net/http/httpproxy"
-	"golang.org/x/net/proxy"
-
-	"github.com/tocsin/tocsin/internal/netguard"
 )
 
 // A proxyFunc returns the proxy for an origin, or nil to connect directly.
 type proxyFunc func(*origin) (*url.URL, error)
+
+const proxyForm = "a URL that starts with http://, https:// or socks5://, with special characters in a password percent-encoded"
 
 func chooseProxy(setting string) (proxyFunc, error) {
 	switch setting = strings.TrimSpace(setting); strings.ToLower(setting) {
@@ -28,144 +21,58 @@ func chooseProxy(setting string) (proxyFunc, error) {
 	case "none":
 		return func(*origin) (*url.URL, error) { return nil, nil }, nil
 	}
-	u, err := url.Parse(setting)
-	if err != nil || !isProxy(u) {
-		return nil, errors.New(`must be a URL that starts with http://, https:// or socks5://, or "none"`)
+	u := parseProxy(setting)
+	if u == nil {
+		return nil, errors.New("must be " + proxyForm + `, or "none"`)
 	}
 	return func(*origin) (*url.URL, error) { return u, nil }, nil
 }
 
+// environmentProxy asks package httpproxy only whether a proxy applies. Given a
+// variable that it cannot parse, it would connect directly, or to a host called "http".
 func environmentProxy() proxyFunc {
-	choose := httpproxy.FromEnvironment().ProxyFunc()
+	env := httpproxy.FromEnvironment()
+	plain, secure := strings.TrimSpace(env.HTTPProxy), strings.TrimSpace(env.HTTPSProxy)
+	env.HTTPProxy, env.HTTPSProxy = "some", "some"
+	applies := env.ProxyFunc()
 	return func(o *origin) (*url.URL, error) {
-		scheme, _, _ := strings.Cut(o.name, ":")
-		u, err := choose(&url.URL{Scheme: scheme, Host: o.address})
-		if u != nil && !isProxy(u) {
-			return nil, fmt.Errorf("%s_PROXY must be an http, https or socks5 URL", strings.ToUpper(scheme))
+		scheme, setting := "http", plain
+		if o.secure {
+			scheme, setting = "https", secure
 		}
-		return u, err
+		if setting == "" {
+			return nil, nil
+		}
+		if some, err := applies(&url.URL{Scheme: scheme, Host: o.address}); some == nil {
+			return nil, err
+		}
+		if !strings.Contains(setting, "://") {
+			setting = "http://" + setting
+		}
+		if u := parseProxy(setting); u != nil {
+			return u, nil
+		}
+		return nil, fmt.Errorf("%s_PROXY must be %s", strings.ToUpper(scheme), proxyForm)
 	}
 }
 
-func isProxy(u *url.URL) bool {
-	return u.Hostname() != "" && (u.Scheme == "http" || u.Scheme == "https" || isSOCKS(u))
+// parseProxy returns nil for a mistake. An @ after the host is one: a password
+// with a bare / or # has ended the host early, and its start would pass for a port.
+func parseProxy(setting string) *url.URL {
+	u, err := url.Parse(setting)
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" && !isSOCKS(u) ||
+		strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+		return nil
+	}
+	return u
 }
 
 func isSOCKS(u *url.URL) bool { return u.Scheme == "socks5" || u.Scheme == "socks5h" }
 
-// A dialer opens connections, through a proxy if it has one.
-type dialer struct {
-	direct netguard.DialFunc
-	proxy  *url.URL
-	tls    *tls.Config
-}
-
-// dial returns a connection whose far end is address.
-func (d dialer) dial(ctx context.Context, network, address string) (conn net.Conn, err error) {
-	switch {
-	case d.proxy == nil:
-		return d.direct(ctx, network, address)
-	case isSOCKS(d.proxy):
-		conn, err = d.dialSOCKS(ctx, network, address)
-	default:
-		conn, err = d.dialTunnel(ctx, address)
-	}
-	return conn, d.blameProxy(err)
-}
-
-func (d dialer) blameProxy(err error) error {
+// blameProxy is nil if err is.
+func blameProxy(proxy *url.URL, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("proxy %s: %w", d.proxy.Host, err)
-}
-
-// dialProxy returns a connection whose far end is the proxy.
-func (d dialer) dialProxy(ctx context.Context) (net.Conn, error) {
-	conn, err := d.direct(ctx, "tcp", net.JoinHostPort(d.proxy.Hostname(), portOf(d.proxy)))
-	if err != nil || d.proxy.Scheme != "https" {
-		return conn, err
-	}
-	return handshake(ctx, conn, d.tls, d.proxy.Hostname())
-}
-
-func (d dialer) dialTunnel(ctx context.Context, address string) (net.Conn, error) {
-	conn, err := d.dialProxy(ctx)
-	if err != nil {
-		return nil, err
-	}
-	stop := context.AfterFunc(ctx, func() { hangUp(conn) })
-	err = d.connect(conn, address)
-	if !stop() {
-		err = ctx.Err()
-	}
-	if err != nil {
-		hangUp(conn)
-		return nil, err
-	}
-	return conn, nil
-}
-
-func (d dialer) connect(conn net.Conn, address string) error {
-	req := &http.Request{
-		Method: http.MethodConnect,
-		URL:    &url.URL{Opaque: address},
-		Host:   address,
-		Header: http.Header{"User-Agent": {userAgent}},
-	}
-	if auth := basicAuth(d.proxy.User); auth != "" {
-		req.Header.Set("Proxy-Authorization", auth)
-	}
-	if err := req.Write(conn); err != nil {
-		return err
-	}
-	// The reader can be dropped: in HTTP and TLS alike, the far end waits to be spoken to.
-	reply, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, maxReplyHeader)), req) //nolint:bodyclose // the body is the tunnel
-	if err != nil {
-		return err
-	}
-	if !isSuccess(reply.StatusCode) {
-		return fmt.Errorf("refused a tunnel to %s: %s", address, statusLine(reply.StatusCode))
-	}
-	return nil
-}
-
-func (d dialer) dialSOCKS(ctx context.Context, network, address string) (net.Conn, error) {
-	socks, err := proxy.FromURL(d.proxy, contextDialer(d.direct))
-	if err != nil {
-		return nil, err
-	}
-	return socks.(proxy.ContextDialer).DialContext(ctx, network, address)
-}
-
-// contextDialer gives a function the methods that package proxy looks for.
-type contextDialer netguard.DialFunc
-
-func (f contextDialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	return f(ctx, network, address)
-}
-
-func (f contextDialer) Dial(network, address string) (net.Conn, error) {
-	return f(context.Background(), network, address)
-}
-
-// handshake starts TLS on conn, and closes conn if that fails.
-func handshake(ctx context.Context, conn net.Conn, config *tls.Config, serverName string) (net.Conn, error) {
-	config = config.Clone()
-	config.ServerName = serverName
-	secured := tls.Client(conn, config)
-	if err := secured.HandshakeContext(ctx); err != nil {
-		hangUp(conn)
-		return nil, err
-	}
-	return secured, nil
-}
-
-// hangUp closes conn at once. Closing TLS politely can block for seconds on a peer that is not reading.
-func hangUp(conn net.Conn) {
-	if secured, ok := conn.(*tls.Conn); ok {
-		hangUp(secured.NetConn())
-		return
-	}
-	_ = conn.Close()
+	return fmt.Errorf("proxy %s: %w", proxy.Host, err)
 }

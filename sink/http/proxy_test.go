@@ -5,7 +5,10 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/binary"
+	"io"
 	"net"
+	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -103,4 +106,60 @@ func TestProxyVariablesEndToEnd(t *testing.T) {
 	if len(plain.all()) != 6 || len(secure.all()) != 4 {
 		t.Errorf("got %d plain requests and %d secure, want 6 and 4", len(plain.all()), len(secure.all()))
 	}
+}
+
+func TestAProxyThatWantsAPasswordMakesNoDeadLetter(t *testing.T) {
+	proxy, _ := newProxy(t, nil)
+	err := open(t, Config{URL: "http://localhost/hook", Proxy: "http://ops:wrong@" + proxy.Host}).Send(t.Context(), typical)
+	wantError(t, err, false, "proxy "+proxy.Host+": refused the request: 407")
+}
+
+func TestATunnelMayFollowAnInterimReply(t *testing.T) {
+	r := unstartedReceiver(t, nil)
+	r.StartTLS()
+	proxy := listen(t, func(conn net.Conn, in *bufio.Reader) {
+		skipRequest(in)
+		_, _ = io.WriteString(conn, "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+		relay(conn, in, r)
+	})
+	deliver(t, open(t, Config{URL: r.URL, Proxy: "http://" + proxy, TLS: trust(t, r)}), typical)
+}
+
+func TestAMalformedProxyIsNeitherPassedOverNorQuoted(t *testing.T) {
+	for _, password := range []string{"s3c%ret", "s3c#ret", "31337/ret", "31337?ret", "s3c ret"} {
+		setting := "http://ops:" + password + "@proxy.example:3128"
+		_, fromSetting := chooseProxy(setting)
+		t.Setenv("https_proxy", setting)
+		t.Setenv("no_proxy", "own.example")
+		choose := environmentProxy()
+		_, fromVariable := choose(&origin{secure: true, address: "far.example:443"})
+		for _, err := range []error{fromSetting, fromVariable} {
+			if wantError(t, err, false, "percent-encoded"); err != nil && strings.Contains(err.Error(), password[:3]) {
+				t.Errorf("got %v", err)
+			}
+		}
+		if proxy, err := choose(&origin{secure: true, address: "own.example:443"}); proxy != nil || err != nil {
+			t.Errorf("a host that needs no proxy got %v and %v", proxy, err)
+		}
+	}
+}
+
+func TestAHostsClientReachesItsProxyAsItWouldByItself(t *testing.T) {
+	r := newReceiver(t, nil)
+	proxy, asked := newProxy(t, r)
+	login := http.Header{"Proxy-Authorization": {basicAuth(proxy.User)}}
+	anonymous := &url.URL{Scheme: "http", Host: proxy.Host}
+	for _, transport := range []*http.Transport{
+		{Proxy: http.ProxyURL(anonymous), ProxyConnectHeader: login},
+		{Proxy: http.ProxyURL(anonymous), GetProxyConnectHeader: func(context.Context, *url.URL, string) (http.Header, error) { return login, nil }},
+	} {
+		deliver(t, open(t, Config{Client: &http.Client{Transport: transport}, AllowHosts: []string{"127.0.0.1"}}), sink.Notification{URL: r.URL})
+		wantAsked(t, asked, "CONNECT "+r.Listener.Addr().String())
+	}
+
+	// A listed name needs no tunnel, which many proxies give only to port 443.
+	client := &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(proxy)}}
+	t.Cleanup(client.CloseIdleConnections)
+	deliver(t, open(t, Config{Client: client, AllowHosts: []string{"localhost"}}), sink.Notification{URL: "http://localhost/hook"})
+	wantAsked(t, asked, "POST http://localhost/hook")
 }

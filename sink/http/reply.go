@@ -132,6 +132,9 @@ func statusLine(status int) string {
 
 func isSuccess(status int) bool { return status/100 == 2 }
 
+// isInterim reports whether another reply is to follow.
+func isInterim(status int) bool { return status/100 == 1 && status != http.StatusSwitchingProtocols }
+
 // parseRetryAfter reads seconds or a date. A date that has passed asks for nothing.
 func parseRetryAfter(value string, now time.Time) (wait time.Duration, asked bool) {
 	if value != "" && strings.Trim(value, "0123456789.") == "" {

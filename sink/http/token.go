@@ -3,7 +3,10 @@ package http
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/tocsin/tocsin/sink"
 )
 
 const (
@@ -11,12 +14,17 @@ const (
 	maxRenewalLead = time.Minute
 	// renewalPause spaces the attempts to renew a token that still works.
 	renewalPause = 2 * time.Second
+	// A receiver that refuses a token's replacement too gets no further one for
+	// replacementPause, or each delivery would cost a token, which issuers ration.
+	replacementPause = 10 * time.Second
 )
 
 // A token is an Authorization header and the end of its life, which is zero if unknown.
 type token struct {
 	header string
 	expiry time.Time
+	// accepted says that a receiver has answered it with anything but 401.
+	accepted atomic.Bool
 }
 
 func (t *token) usable() bool { return t != nil && (t.expiry.IsZero() || time.Now().Before(t.expiry)) }
@@ -31,7 +39,8 @@ type tokenCache struct {
 	mu      sync.Mutex
 	current *token
 	renewAt time.Time
-	flight  *flight // nil unless a fetch is under way
+	dropped time.Time // when a token was last dropped
+	flight  *flight   // nil unless a fetch is under way
 }
 
 // A flight is one fetch. It ends with neither token nor error if its Send gave up.
@@ -93,17 +102,19 @@ func (c *tokenCache) fly(ctx context.Context, f *flight) {
 	case ctx.Err() != nil:
 		// That is no verdict on the endpoint, so a Send that is waiting takes over.
 	case c.current.usable():
-		f.token, c.renewAt = c.current, time.Now().Add(renewalPause)
+		asked, _ := sink.RetryDelay(err)
+		f.token, c.renewAt = c.current, time.Now().Add(max(asked, renewalPause))
 	default:
 		f.err = err
 	}
 }
 
-// drop forgets a token that was refused, unless it has been replaced already.
-func (c *tokenCache) drop(refused *token) {
+// drop forgets a token that was refused, and reports whether the next will be another.
+func (c *tokenCache) drop(refused *token) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.current == refused {
-		c.current = nil
+	if c.current == refused && (refused.accepted.Load() || time.Since(c.dropped) >= replacementPause) {
+		c.current, c.dropped = nil, time.Now()
 	}
+	return c.current != refused
 }

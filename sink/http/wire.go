@@ -54,6 +54,10 @@ func (t *wireTransport) exchange(ctx context.Context, c *conn, deadline time.Tim
 	} else {
 		c.close()
 	}
+	if err == nil && reply.Status == http.StatusProxyAuthRequired && req.origin.forwarded() {
+		// The receiver has not seen the request, so this is no verdict on it.
+		return blameProxy(req.origin.proxy, errors.New("refused the request: "+statusLine(reply.Status)))
+	}
 	return err
 }
 
@@ -67,8 +71,8 @@ func (t *wireTransport) dial(ctx context.Context, deadline time.Time, o *origin)
 	switch {
 	case o.forwarded():
 		socket, err = d.dialProxy(ctx)
-		err = d.blameProxy(err)
-	case o.guard != nil:
+		err = blameProxy(o.proxy, err)
+	case o.checked():
 		socket, err = o.guard.Dialer(d.dial)(ctx, "tcp", o.address)
 	default:
 		socket, err = d.dial(ctx, "tcp", o.address)

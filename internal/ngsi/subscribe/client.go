@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/tocsin/tocsin/internal/ngsi"
@@ -138,10 +137,7 @@ func kindOf(status int) error {
 
 // broken describes a failure of transport, without the URL that net/http puts in it.
 func broken(p ngsi.Endpoint, err error) error {
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		err = withURL.Err
-	}
-	return fmt.Errorf("%s: %s", redact.Origin(p.URL), excerpt(p, err.Error()))
+	return fmt.Errorf("%s: %s", redact.Origin(p.URL), excerpt(p, redact.WithoutURL(err).Error()))
 }
 
 func answered(p ngsi.Endpoint, kind error, code int, text string) error {
@@ -152,11 +148,7 @@ func answered(p ngsi.Endpoint, kind error, code int, text string) error {
 func excerpt(p ngsi.Endpoint, text string) string {
 	var secrets redact.Secrets
 	secrets.AddHeader("X-Auth-Token", p.Headers()["X-Auth-Token"])
-	if u, err := url.Parse(p.URL); err == nil {
-		password, _ := u.User.Password()
-		secrets.Add(password)
-		secrets.AddTarget(u.RequestURI())
-	}
+	secrets.AddURL(p.URL)
 	secrets.Add(keyIn(text))
 	return secrets.Excerpt(text, false, 200)
 }
