@@ -74,6 +74,9 @@ func (c *Connector) BlockingClient(block time.Duration) redis.UniversalClient {
 	if options.Password != "" || options.SentinelPassword != "" {
 		client.AddHook(discreet{})
 	}
+	if cluster, ok := client.(*redis.ClusterClient); ok {
+		cluster.AddHook(oneAttempt{cluster})
+	}
 	return client
 }
 

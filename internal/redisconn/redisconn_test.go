@@ -121,3 +121,31 @@ func TestRouteLogs(t *testing.T) {
 		t.Errorf("got %v and the log %q, want one failed dial in both", err, &out)
 	}
 }
+
+func TestACommandWhoseReplyIsLostIsNotSentAgain(t *testing.T) {
+	t.Parallel()
+	// The server hangs up on a reply that is over this limit.
+	limit := redistest.Args("--client-output-buffer-limit", "normal", "1mb", "0", "0")
+	const countThenOverflow = `redis.call('INCR', KEYS[1]) return string.rep('x', 8e6)`
+	for name, start := range map[string]func(*testing.T) redisconn.Config{
+		"server":  func(t *testing.T) redisconn.Config { return redistest.Start(t, limit).Config() },
+		"cluster": func(t *testing.T) redisconn.Config { return redistest.StartCluster(t, limit).Config() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			connector, err := redisconn.New(start(t))
+			if err != nil {
+				t.Fatal(err)
+			}
+			ctx, client := t.Context(), connector.Client()
+			defer client.Close()
+			alone := client.Eval(ctx, countThenOverflow, []string{"n"}).Err()
+			pipe := client.Pipeline()
+			pipe.Incr(ctx, "n")
+			pipe.Eval(ctx, countThenOverflow, []string{"n"})
+			_, together := pipe.Exec(ctx)
+			if n, err := client.Get(ctx, "n").Int(); n != 3 || alone == nil || together == nil {
+				t.Errorf("3 commands ran %d times (%v), with the errors %v and %v", n, err, alone, together)
+			}
+		})
+	}
+}

@@ -67,10 +67,7 @@ func (c *Cluster) Config() redisconn.Config {
 func (c *Cluster) Migrate(key string, midway func()) {
 	t, ctx := c.Nodes[0].t, context.Background()
 	t.Helper()
-	owner := slices.IndexFunc(c.Nodes, func(n *Server) bool { return n.Client.Exists(ctx, key).Val() == 1 })
-	if owner < 0 {
-		t.Fatalf("no node holds %q", key)
-	}
+	owner := c.owner(key)
 	from, to := c.Nodes[owner], c.Nodes[(owner+1)%len(c.Nodes)]
 	slot := from.Client.ClusterKeySlot(ctx, key).Val()
 	fromID, toID := from.Client.ClusterMyID(ctx).Val(), to.Client.ClusterMyID(ctx).Val()
@@ -82,4 +79,44 @@ func (c *Cluster) Migrate(key string, midway func()) {
 	for _, node := range []*Server{to, from} {
 		must(t, node.Client.Do(ctx, "cluster", "setslot", slot, "node", toID).Err())
 	}
+}
+
+// Failover gives the node that holds key a replica, kills the node, and returns once the replica serves its slots.
+func (c *Cluster) Failover(key string) {
+	t, ctx := c.Nodes[0].t, context.Background()
+	t.Helper()
+	owner := c.owner(key)
+	master := c.Nodes[owner]
+	heir := Start(t, Binary(master.binary), func(s *Server) { s.cluster = true })
+	must(t, master.Client.ConfigSet(ctx, "repl-diskless-sync-delay", "0").Err())
+	for _, node := range c.Nodes {
+		must(t, heir.Client.Do(ctx, "cluster", "meet", loopback, node.port, node.busPort).Err())
+	}
+	Eventually(t, "the replica to know its master", func() bool {
+		return heir.Client.ClusterReplicate(ctx, master.Client.ClusterMyID(ctx).Val()).Err() == nil
+	})
+	Eventually(t, "the replica to catch up, and be known to all", func() bool {
+		stranger := func(n *Server) bool { return !strings.Contains(n.Client.ClusterNodes(ctx).Val(), " slave ") }
+		return strings.Contains(heir.Client.Info(ctx, "replication").Val(), "master_link_status:up") &&
+			strings.Contains(heir.Client.ClusterInfo(ctx).Val(), "cluster_state:ok") && !slices.ContainsFunc(c.Nodes, stranger)
+	})
+	master.Stop()
+	must(t, heir.Client.Do(ctx, "cluster", "failover", "takeover").Err())
+	c.Nodes[owner] = heir
+	Eventually(t, "the replica to take over", func() bool {
+		return !slices.ContainsFunc(c.Nodes, func(n *Server) bool {
+			err := n.Client.Exists(ctx, key).Err()
+			return err != nil && (n == heir || !strings.HasSuffix(err.Error(), heir.Addr))
+		})
+	})
+}
+
+func (c *Cluster) owner(key string) int {
+	t := c.Nodes[0].t
+	t.Helper()
+	owner := slices.IndexFunc(c.Nodes, func(n *Server) bool { return n.Client.Exists(context.Background(), key).Val() == 1 })
+	if owner < 0 {
+		t.Fatalf("no node holds %q", key)
+	}
+	return owner
 }

@@ -16,7 +16,7 @@ local overtaken = not caughtUp and (not first or before(last, first))
 
 local function setBooks(id, count)
   if count then
-    redis.call('XGROUP', 'SETID', stream, group, id, 'ENTRIESREAD', count)
+    redis.call('XGROUP', 'SETID', stream, group, id, 'ENTRIESREAD', digits(count))
   else
     redis.call('XGROUP', 'SETID', stream, group, id)
   end
@@ -67,5 +67,5 @@ if thorough then
   local bound = oldestPending and not before(last, oldestPending[1]) and '(' .. oldestPending[1]
   id, digest = anchor(bound or last)
 end
-return {'lost', tostring(lost), 'certainty', certainty, 'server', server, 'witness', witness,
+return {'lost', digits(lost), 'certainty', certainty, 'server', server, 'witness', witness,
   'balanced', balanced and '1' or '0', 'anchor', id, 'digest', digest}

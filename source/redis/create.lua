@@ -13,6 +13,6 @@ if created.err then return created end
 -- What was trimmed before the group existed is no loss of the group's.
 local info = record(redis.call('XINFO', 'STREAM', stream))
 if start == '0' and info['entries-added'] then
-  redis.call('XGROUP', 'SETID', stream, group, start, 'ENTRIESREAD', info['entries-added'] - info.length)
+  redis.call('XGROUP', 'SETID', stream, group, start, 'ENTRIESREAD', digits(info['entries-added'] - info.length))
 end
 return created

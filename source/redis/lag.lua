@@ -3,7 +3,7 @@ local pageSize, maxEntries, maxBytes = 100, 10000, 4 * 1024 * 1024
 local firstPlausibleTime = 1e12 -- in 2001
 
 local function answer(events, millis)
-  return {'events', string.format('%d', events), 'millis', string.format('%d', millis)}
+  return {'events', digits(events), 'millis', digits(millis)}
 end
 
 local length = redis.call('XLEN', stream)

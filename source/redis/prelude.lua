@@ -1,4 +1,4 @@
--- What audit.lua and create.lua share.
+-- What audit.lua, create.lua and lag.lua share.
 local stream, group = KEYS[1], ARGV[1]
 
 local function record(reply)
@@ -6,6 +6,9 @@ local function record(reply)
   for i = 1, #reply, 2 do fields[reply[i]] = reply[i + 1] end
   return fields
 end
+
+-- Lua, and some servers, would write a large round number with an exponent.
+local function digits(n) return string.format('%.0f', n) end
 
 -- Compares IDs as padded text, since Lua's numbers are too short for them.
 local function before(a, b)

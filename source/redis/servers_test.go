@@ -92,6 +92,31 @@ func TestClusterThroughResharding(t *testing.T) {
 	roundTrip(t, s, cluster.Client)
 }
 
+func TestClusterThroughAFailover(t *testing.T) {
+	t.Parallel()
+	cluster := redistest.StartCluster(t)
+	s := open(t, cluster.Config())
+	roundTrip(t, s, cluster.Client)
+	one, interrupted := make([]source.Message, 1), make(chan error)
+	go func() {
+		_, err := s.Read(t.Context(), one)
+		interrupted <- err
+	}()
+	if cluster.Failover(stream); <-interrupted == nil {
+		t.Fatal("a read outlived its server")
+	}
+	var ids []string
+	for _, node := range cluster.Nodes {
+		if node.Client.Exists(t.Context(), stream).Val() == 1 {
+			ids = add(t, node.Client, 1)
+		}
+	}
+	redistest.Eventually(t, "an entry from the new master", func() bool {
+		n, _ := s.Read(t.Context(), one) // as the engine does, try again after an error
+		return n == 1 && one[0].ID == ids[0]
+	})
+}
+
 func TestSentinelFailoverLosesNothing(t *testing.T) {
 	t.Parallel()
 	sentinel := redistest.StartSentinel(t)

@@ -201,6 +201,40 @@ func TestAKeyOfTheWrongTypeFailsTheWholeCommit(t *testing.T) {
 	}
 }
 
+func TestAForbiddenCommandFailsTheWholeCommit(t *testing.T) {
+	ctx, server := t.Context(), redistest.Start(t)
+	if !server.AtLeast(7) {
+		t.Skip("needs Redis 7, where a script can ask what it may do")
+	}
+	connection := server.Config()
+	connection.Username, connection.Password = "job", "p"
+	for _, command := range []string{"UNLINK", "DEL", "PTTL", "SET", "GET", "HDEL", "HSTRLEN", "ZADD", "ZREM", "ZLEXCOUNT", "ZRANGEBYLEX"} {
+		must(t, server.Client.Do(ctx, "acl", "setuser", "job", "on", ">p", "~*", "+@all", "-"+command).Err())
+		err := open(t, connection).Commit(ctx, sample.Batch())
+		if keys := server.Client.DBSize(ctx).Val(); err == nil || !strings.Contains(err.Error(), "may not run "+command) || keys != 0 {
+			t.Fatalf("%s: got %v and %d keys", command, err, keys)
+		}
+	}
+}
+
+func TestTheDocumentedACLIsEnough(t *testing.T) {
+	server := redistest.Start(t)
+	must(t, server.Client.Do(t.Context(), "acl", "setuser", "job", "on", ">p", "~tocsin:*", "+@read", "+@write", "+@scripting", "+time").Err())
+	s := open(t, redis.Connection{Address: server.Addr, Username: "job", Password: "p"})
+	lease := acquire(t, s)
+	must(t, s.Commit(t.Context(), sample.Batch()))
+	sample.Check(t, s, lease.Token)
+}
+
+func TestADamagedSizeFailsTheWholeCommit(t *testing.T) {
+	server := redistest.Start(t)
+	must(t, server.Client.HSet(t.Context(), prefix+"sizes", "log", "x").Err())
+	err := open(t, server.Config()).Commit(t.Context(), sample.Batch())
+	if keys := server.Client.DBSize(t.Context()).Val(); !errors.Is(err, store.ErrDamaged) || keys != 1 {
+		t.Errorf("got %v and %d keys", err, keys)
+	}
+}
+
 func TestAnEvictedTableIsReported(t *testing.T) {
 	server := redistest.Start(t)
 	s := open(t, server.Config())

@@ -9,6 +9,19 @@ local function count() return tonumber(arg()) end
 local function key() k = k + 1; return KEYS[k] end
 local function span(n) a = a + n; return a - n + 1, a end
 
+-- Only Redis 7 can say beforehand that an ACL, or rename-command, forbids one of these.
+if redis.acl_check_cmd then
+  for _, command in ipairs({
+    { 'UNLINK' }, { 'DEL' }, { 'PTTL' }, { 'GET' }, { 'SET', '' }, { 'HDEL', '' }, { 'HSTRLEN', '' },
+    { 'ZADD', '0', '' }, { 'ZREM', '' }, { 'ZLEXCOUNT', '-', '+' }, { 'ZRANGEBYLEX', '-', '+' },
+  }) do
+    local known, allowed = pcall(redis.acl_check_cmd, command[1], meta, unpack(command, 2))
+    if not (known and allowed) then
+      return redis.error_reply('NOPERM the Redis user may not run ' .. command[1])
+    end
+  end
+end
+
 for _ = 1, count() do
   local name = arg()
   if lease(leases, name) ~= arg() then
@@ -26,7 +39,8 @@ for i = 1, count() do
   local t = { data = key(), ids = key(), name = arg(), added = count(), through = arg() }
   t.firstPut, t.lastPut = span(2 * count())
   t.firstDelete, t.lastDelete = span(count())
-  t.bytes = tonumber(string.match(call('HGET', sizes, t.name) or '0 0', ' (%d+)'))
+  t.bytes = tonumber(string.match(call('HGET', sizes, t.name) or '0 0', ' (%d+)') or '')
+  if not t.bytes then return redis.error_reply('TOCSIN_DAMAGED the size of table ' .. t.name) end
   call('HLEN', t.data) -- these two fail on a key of another type
   call('ZCARD', t.ids)
   tables[i] = t
