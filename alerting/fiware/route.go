@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/tocsin/tocsin/internal/httpserve"
-	ngsisource "github.com/tocsin/tocsin/source/ngsi"
+	"github.com/tocsin/tocsin/internal/ngsi/receive"
 )
 
 func (s *Service) handle(r *httpserve.Request) httpserve.Reply {
@@ -22,14 +22,14 @@ func (s *Service) handle(r *httpserve.Request) httpserve.Reply {
 		return *refusal
 	}
 	if t == nil {
-		return ngsisource.Unconfigured(r)
+		return receive.Unconfigured(r)
 	}
 	t.gate.RLock()
 	defer t.gate.RUnlock()
 	if current := t.running(); current != nil {
-		return current.source.Serve(r)
+		return receive.PartsOf(current.source).Server.Serve(r)
 	}
-	return ngsisource.Unconfigured(r)
+	return receive.Unconfigured(r)
 }
 
 // takesEvents reports false if every tenant that has a configuration stands by, or has failed.
@@ -53,7 +53,7 @@ func (s *Service) route(r *httpserve.Request) (*tenant, *httpserve.Reply) {
 	if !s.cfg.MultiTenant {
 		return named, nil
 	}
-	id, refusal := ngsisource.SubscriptionID(r)
+	id, refusal := receive.SubscriptionID(r)
 	if refusal != nil {
 		return nil, refusal
 	}
@@ -88,7 +88,7 @@ func (s *Service) subscriber(likely *tenant, id, query string) *tenant {
 
 func (t *tenant) owns(id, query string) bool {
 	for _, r := range [...]*run{t.current.Load(), t.leaving.Load(), t.current.Load()} { // a switch may end in between
-		if r != nil && r.source.OwnsSubscription(id, query) {
+		if r != nil && receive.PartsOf(r.source).Subscriptions.Owns(id, query) {
 			return true
 		}
 	}

@@ -53,17 +53,32 @@ func (h *cappedHook) wantUndisturbed() {
 	h.in.want(h.t, h.told...)
 }
 
-func (h *cappedHook) wantAnswer(name, body string, header http.Header, status int, text string) {
-	h.t.Helper()
-	req, _ := http.NewRequestWithContext(h.t.Context(), http.MethodPost, h.url, strings.NewReader(body))
+type hookReply struct {
+	status int
+	header http.Header
+	body   string
+}
+
+func (h *hook) exchange(path, body string, header http.Header) (hookReply, error) {
+	req, _ := http.NewRequestWithContext(h.t.Context(), http.MethodPost, h.url+path, strings.NewReader(body))
 	req.Header = header
 	reply, err := h.client.Do(req)
 	if err != nil {
-		h.t.Fatalf("%s: %v", name, err)
+		return hookReply{}, err
 	}
 	defer reply.Body.Close()
-	if said, _ := io.ReadAll(reply.Body); reply.StatusCode != status || !strings.Contains(string(said), text) {
-		h.t.Errorf("%s: got %d %.200s, want %d with %q", name, reply.StatusCode, said, status, text)
+	said, err := io.ReadAll(reply.Body)
+	return hookReply{reply.StatusCode, reply.Header, string(said)}, err
+}
+
+func (h *cappedHook) wantAnswer(name, body string, header http.Header, status int, text string) {
+	h.t.Helper()
+	reply, err := h.exchange("", body, header)
+	if err != nil {
+		h.t.Fatalf("%s: %v", name, err)
+	}
+	if reply.status != status || !strings.Contains(reply.body, text) {
+		h.t.Errorf("%s: got %d %.200s, want %d with %q", name, reply.status, reply.body, status, text)
 	}
 	h.wantUndisturbed()
 }

@@ -38,8 +38,6 @@ func TestNoPackageHasAnInit(t *testing.T) {
 
 // An internal type may show only through an alias, which gives it a name that a host can write.
 func TestAHostCanNameEveryPublicType(t *testing.T) {
-	// Package fiware puts its own listener before these, and a host has ServeHTTP.
-	forOurListener := []string{"source/ngsi.Serve", "source/ngsi.SubscriptionID", "source/ngsi.Unconfigured"}
 	for _, p := range packages(t) {
 		if !p.isPublic() {
 			continue
@@ -51,7 +49,7 @@ func TestAHostCanNameEveryPublicType(t *testing.T) {
 				switch n := n.(type) {
 				case *ast.FuncDecl:
 					n.Body = nil
-					return hasPublicReceiver(n) && !slices.Contains(forOurListener, p.String()+"."+n.Name.Name)
+					return hasPublicReceiver(n)
 				case *ast.TypeSpec:
 					return !n.Assign.IsValid()
 				case *ast.ValueSpec:

@@ -107,3 +107,15 @@ func (c *Config) server() httpserve.Config {
 }
 
 func (c *Config) takesEverything() bool { return len(c.Entities) == 0 && !c.DeclaredOnly }
+
+func (c *Config) declarations() []ngsi.Entity {
+	all := make([]ngsi.Entity, len(c.Entities))
+	for i, e := range c.Entities {
+		all[i] = e.declaration()
+	}
+	return all
+}
+
+func (e Entity) declaration() ngsi.Entity {
+	return ngsi.Entity{Type: e.Type, ID: e.ID, Pattern: e.Pattern, Attributes: e.Attributes}
+}

@@ -57,6 +57,7 @@ func TestJSONPath(t *testing.T) {
 		{"$.probes[?(@.v > 2)].v", "int", "3"},
 		{"$.probes.*.v", "int", ""},
 		{"$.none[*]", "", "[]"},
+		{"$.raw[1,0]", "", `["t","16.2"]`},
 	} {
 		t.Run(c.path, func(t *testing.T) { wantFill(t, ngsi.Attribute{Type: c.typ, JSONPath: c.path}, sent, c.want) })
 	}

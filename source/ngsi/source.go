@@ -11,40 +11,47 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"net"
 	"net/http"
-	"slices"
-	"sync"
 
 	"github.com/tocsin/tocsin/internal/httpserve"
+	"github.com/tocsin/tocsin/internal/ngsi/receive"
 	"github.com/tocsin/tocsin/internal/ngsi/subscribe"
 	"github.com/tocsin/tocsin/source"
 )
 
 // A Source takes the entities that are posted to it. It is also an [http.Handler].
 type Source struct {
-	server          *httpserve.Server
-	push            *source.Push // nil in the stand-in that Unconfigured makes
-	schema          schema
-	subscriptions   *subscribe.Manager // nil in the stand-in too
-	hasProviders    bool
-	anySubscription bool
-	spare           sync.Pool // of *batch
+	hatch
+	server        *httpserve.Server
+	push          *source.Push
+	receiver      *receive.Receiver
+	subscriptions *subscribe.Manager
+	hasProviders  bool
 }
+
+// hatch is for package fiware, which puts one listener before many sources.
+type hatch = receive.Hatch
 
 // New returns a Source. It does not listen until the engine runs.
 func New(cfg Config) (*Source, error) {
-	s := &Source{push: source.NewPush(), anySubscription: cfg.AnySubscription || cfg.takesEverything()}
-	var serverErr, schemaErr error
-	s.server, serverErr = httpserve.New(cfg.server(), s.handle)
-	s.schema, schemaErr = newSchema(&cfg)
 	wanted, hostErr := cfg.subscriptions()
-	s.subscriptions, s.hasProviders = subscribe.New(wanted), len(wanted.Wants) > 0
-	if err := errors.Join(cfg.check(), serverErr, schemaErr, hostErr); err != nil {
+	s := &Source{push: source.NewPush(), subscriptions: subscribe.New(wanted), hasProviders: len(wanted.Wants) > 0}
+	var receiverErr, serverErr error
+	s.receiver, receiverErr = receive.New(receive.Config{
+		Entities: cfg.declarations(), Everything: cfg.takesEverything(), Offer: s.offer,
+		Subscriptions: s.subscriptions, AnySubscription: cfg.AnySubscription || cfg.takesEverything(),
+	})
+	s.server, serverErr = httpserve.New(cfg.server(), s.receiver.Handle)
+	if err := errors.Join(cfg.check(), serverErr, receiverErr, hostErr); err != nil {
 		return nil, err
 	}
+	s.hatch = receive.NewHatch(receive.Parts{Server: s.server, Subscriptions: s.subscriptions})
 	return s, nil
+}
+
+func (s *Source) offer(reading context.Context, messages []source.Message) error {
+	return s.push.Offer(reading, messages, s.server.Timeout())
 }
 
 // Listen implements [source.Listener]. Requests get 503 until Open.
@@ -67,7 +74,7 @@ func (s *Source) Open(ctx context.Context, state source.State) error {
 }
 
 // Streams implements [source.Router]. They are the declared types.
-func (s *Source) Streams() []string { return slices.Sorted(maps.Keys(s.schema.types)) }
+func (s *Source) Streams() []string { return s.receiver.Types() }
 
 // Addr returns the address that s listens on, with the port that the system
 // chose for port 0. It is nil before it listens, after Close and with no listener.
@@ -78,9 +85,6 @@ func (s *Source) Ready() bool { return s.server.Ready() }
 
 // ServeHTTP takes requests through a host's own server, with the listener's checks and answers.
 func (s *Source) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.server.ServeHTTP(w, r) }
-
-// Serve is ServeHTTP for a listener of Tocsin's own that stands before several sources.
-func (s *Source) Serve(r *httpserve.Request) httpserve.Reply { return s.server.Serve(r) }
 
 // Read implements [source.Source].
 func (s *Source) Read(ctx context.Context, dst []source.Message) (int, error) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/httpserve"
+	ngsireceive "github.com/tocsin/tocsin/internal/ngsi/receive"
 	"github.com/tocsin/tocsin/source"
 	"github.com/tocsin/tocsin/source/ngsi"
 	"github.com/tocsin/tocsin/source/sourcetest"
@@ -150,12 +151,12 @@ func TestARequestThatCanNeverFitIsNotAskedForAgain(t *testing.T) {
 func TestOneListenerRoutesBySubscription(t *testing.T) {
 	behind := receive(t, silos())
 	front, err := httpserve.New(httpserve.Config{Address: anyPort}, func(r *httpserve.Request) httpserve.Reply {
-		if id, refusal := ngsi.SubscriptionID(r); refusal != nil {
+		if id, refusal := ngsireceive.SubscriptionID(r); refusal != nil {
 			return *refusal
 		} else if id == "s1" {
-			return behind.Serve(r)
+			return ngsireceive.PartsOf(behind).Server.Serve(r)
 		}
-		return ngsi.Unconfigured(r)
+		return ngsireceive.Unconfigured(r)
 	})
 	if err != nil {
 		t.Fatal(err)

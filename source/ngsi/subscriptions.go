@@ -4,10 +4,8 @@ import (
 	"context"
 	"net/url"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/tocsin/tocsin/internal/check"
-	"github.com/tocsin/tocsin/internal/ngsi"
+	"github.com/tocsin/tocsin/internal/ngsi/receive"
 	"github.com/tocsin/tocsin/internal/ngsi/subscribe"
 )
 
@@ -23,23 +21,12 @@ func (c *Config) subscriptions() (subscribe.Config, error) {
 			}
 			cfg.Wants = append(cfg.Wants, subscribe.Want{
 				Provider:  p,
-				Entity:    ngsi.Entity{Type: e.Type, ID: e.ID, Pattern: e.Pattern, Attributes: e.Attributes},
-				Reference: (&url.URL{Scheme: host.Scheme, Host: host.Host, Path: notifyPath(p.Speaks())}).String(),
+				Entity:    e.declaration(),
+				Reference: (&url.URL{Scheme: host.Scheme, Host: host.Host, Path: receive.NotifyPath(p.Speaks())}).String(),
 			})
 		}
 	}
 	return cfg, nil
-}
-
-func notifyPath(version Version) string {
-	switch version {
-	case V2:
-		return "/v2/notify"
-	case LD:
-		return "/ngsi-ld/v1/notify"
-	default:
-		return "/ngsi10/notifyContext"
-	}
 }
 
 // KeepSubscriptions implements source.Subscriber: Close then leaves the subscriptions
@@ -51,33 +38,3 @@ func (s *Source) KeepSubscriptions() { s.subscriptions.Keep() }
 // not run again. Call it once the engine has stopped. Close does the same, except
 // after KeepSubscriptions or on a store that replicas share.
 func (s *Source) Unsubscribe(ctx context.Context) error { return s.subscriptions.Unsubscribe(ctx) }
-
-// OwnsSubscription reports whether a notification is for s, given its subscription
-// id and the raw query of its URL. The query identifies one that has overtaken the
-// provider's reply.
-func (s *Source) OwnsSubscription(id, query string) bool { return s.subscriptions.Owns(id, query) }
-
-// admit reports whether to take the notification. It empties one that repeats
-// what another subscription has just reported.
-func (x *exchange) admit() bool {
-	if x.subscriptions == nil {
-		return false
-	}
-	if x.anySubscription && !x.OwnsSubscription(x.subscription, x.request.Query) {
-		return true
-	}
-	verdict := x.subscriptions.Admit(x.subscription, x.request.Query, x.digest)
-	if verdict == subscribe.Twin {
-		clear(x.elements)
-		x.elements = x.elements[:0]
-	}
-	return verdict != subscribe.Unknown
-}
-
-func (b *batch) digest() uint64 {
-	var text []byte
-	for i := range b.elements {
-		text = b.elements[i].raw.AppendJSON(text)
-	}
-	return xxhash.Sum64(text)
-}

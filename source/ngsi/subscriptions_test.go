@@ -16,6 +16,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/alerting/store/memory"
 	"github.com/tocsin/tocsin/internal/ngsi/ngsitest"
+	ngsireceive "github.com/tocsin/tocsin/internal/ngsi/receive"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/source"
 	"github.com/tocsin/tocsin/source/ngsi"
@@ -92,10 +93,14 @@ func (s *subscriber) run() *ngsi.Source {
 	return src
 }
 
+func owns(src *ngsi.Source, id string) bool {
+	return ngsireceive.PartsOf(src).Subscriptions.Owns(id, "")
+}
+
 func (s *subscriber) subscription() ngsitest.Subscription {
 	s.provider.Await("one subscription", func() bool {
 		subs := s.provider.Subscriptions()
-		return len(subs) == 1 && s.current.Load().OwnsSubscription(subs[0].ID, "")
+		return len(subs) == 1 && owns(s.current.Load(), subs[0].ID)
 	})
 	return s.provider.Subscriptions()[0]
 }
@@ -137,7 +142,7 @@ func TestAProviderOfAnotherServiceIsKnownByItsSubscription(t *testing.T) {
 		src := s.run()
 		foreign := s.subscription()
 		foreign.ID, foreign.URL = "foreign", strings.Split(foreign.URL, "?")[0]
-		if src.OwnsSubscription(foreign.ID, "") {
+		if owns(src, foreign.ID) {
 			s.Error("owns a subscription that it did not make")
 		}
 		s.provider.Notify(foreign, s.reading("urn:room:9"))

@@ -1,4 +1,4 @@
-package ngsi
+package receive
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/httpserve"
+	"github.com/tocsin/tocsin/internal/ngsi"
 )
 
 // updateV2 answers /v2/op/update as Orion does.
@@ -71,7 +72,7 @@ func (x *exchange) notification() httpserve.Reply {
 		return x.rejectWith("BadRequest", err)
 	}
 	// One that names no subscription is as good as an update, which anybody may send.
-	if x.push == nil || x.subscription != "" && !x.admit() {
+	if x.cfg.Offer == nil || x.subscription != "" && !x.admit() {
 		return errorReply(http.StatusNotFound, "NotFound", "the subscription "+excerpt(x.subscription)+" is not an active one")
 	}
 	if refusal := x.submit(); refusal != nil {
@@ -85,7 +86,7 @@ func (x *exchange) decodeNotification(object event.Value) error {
 	keyValues := format == "keyValues" || format == "simplifiedKeyValues"
 	x.subscription = member(object, "subscriptionId").Text()
 	data := member(object, "data")
-	if x.version == V2 && (strings.HasPrefix(format, "simplified") || x.subscription == "" && !member(object, "id").IsNull()) {
+	if x.version == ngsi.V2 && (strings.HasPrefix(format, "simplified") || x.subscription == "" && !member(object, "id").IsNull()) {
 		if x.subscription = ""; !x.addEntityV2(object, keyValues) {
 			return errTooMany
 		}
@@ -98,7 +99,7 @@ func (x *exchange) decodeNotification(object event.Value) error {
 	for entity := range data.Elements() {
 		var room bool
 		switch {
-		case x.version == LD:
+		case x.version == ngsi.LD:
 			room = x.addEntityLD(entity, &x.schema)
 		case entity.Kind() == event.Array:
 			room = x.addValuesV2(entity, query)
@@ -115,7 +116,7 @@ func (x *exchange) decodeNotification(object event.Value) error {
 // addEntityV2 reports whether there was room. Even in the normalized format, an
 // attribute that is not an object is taken for its value.
 func (b *batch) addEntityV2(entity event.Value, keyValues bool) bool {
-	e, first := element{raw: entity}, len(b.fields)
+	e := element{raw: entity}
 	for name, v := range entity.Members() {
 		switch {
 		case name == "id":
@@ -136,7 +137,7 @@ func (b *batch) addEntityV2(entity event.Value, keyValues bool) bool {
 	}
 	e.typ = cmp.Or(e.typ, "Thing") // Orion's default
 	e.checkIdentity()
-	return b.addElement(e, first)
+	return b.addElement(e)
 }
 
 // addNormalizedV2 adds a field and returns its metadata, if it has any. What has
@@ -166,13 +167,13 @@ func (b *batch) addNormalizedV2(name fieldName, sent event.Value) (metadata even
 // addValuesV2 adds an entity in the values format, which holds no names. The
 // attributes are the declared ones, in order, and the query or the schema says whose.
 func (x *exchange) addValuesV2(values event.Value, query url.Values) bool {
-	e, first := element{raw: values, id: query.Get("id"), typ: query.Get("type")}, len(x.fields)
+	e := element{raw: values, id: query.Get("id"), typ: query.Get("type")}
 	if x.schema.open {
 		x.addField(field{fieldName: fieldName{attribute: "values"}, value: values})
-		return x.addElement(e, first)
+		return x.addElement(e)
 	}
 	if e.typ == "" && len(x.schema.types) == 1 {
-		e.typ = x.Streams()[0]
+		e.typ = x.Types()[0]
 	}
 	var names []fieldName
 	if t := x.schema.types[e.typ]; t != nil {
@@ -196,7 +197,7 @@ func (x *exchange) addValuesV2(values event.Value, query url.Values) bool {
 			names = names[1:]
 		}
 	}
-	return x.addElement(e, first)
+	return x.addElement(e)
 }
 
 func (e *element) checkIdentity() {

@@ -1,4 +1,4 @@
-package ngsi
+package receive
 
 import (
 	"errors"
@@ -21,8 +21,10 @@ var errTooMany = fmt.Errorf("a request may hold %d entities, with %d attributes 
 type batch struct {
 	subscription string
 	elements     []element
-	fields       []field // of every element
 	overfull     bool
+	// fields is the latest block of them, in which those of the next element start at next.
+	fields           []field
+	next, fieldCount int
 
 	row      []event.Value // by column
 	scratch  []byte
@@ -45,20 +47,28 @@ type field struct {
 	value event.Value
 }
 
-// addElement adds e with the fields that were added since there were so many.
+// addElement adds e with the fields that were added since the last element.
 // It reports whether there is room for more.
-func (b *batch) addElement(e element, earlierFields int) bool {
+func (b *batch) addElement(e element) bool {
 	if b.overfull = b.overfull || len(b.elements) == maxElements; !b.overfull {
-		e.fields = b.fields[earlierFields:]
+		e.fields, b.next = b.fields[b.next:], len(b.fields)
 		b.elements = append(b.elements, e)
 	}
 	return !b.overfull
 }
 
 func (b *batch) addField(f field) {
-	if b.overfull = b.overfull || len(b.fields) == maxFields; !b.overfull {
-		b.fields = append(b.fields, f)
+	if b.overfull = b.overfull || b.fieldCount == maxFields; b.overfull {
+		return
 	}
+	// Earlier elements keep their block alive, so append's copy of their fields would be a second one.
+	if len(b.fields) == cap(b.fields) {
+		const leastBlock, usualBlock = 8, 512
+		own := b.fields[b.next:]
+		size := max(leastBlock, min(2*cap(b.fields), usualBlock), 2*len(own))
+		b.fields, b.next = append(make([]field, 0, size), own...), 0
+	}
+	b.fields, b.fieldCount = append(b.fields, f), b.fieldCount+1
 }
 
 // firstFailure returns the first error of type E among the elements.

@@ -1,19 +1,22 @@
-package ngsi
+package receive
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/theory/jsonpath"
 
 	"github.com/tocsin/tocsin/event"
 )
 
-// maxSelectedBytes limits a value that a jsonpath reads, which it must decode whole.
-const maxSelectedBytes = 1 << 20
+const (
+	// maxSelectedBytes limits a value that a jsonpath reads, which it must decode whole.
+	maxSelectedBytes = 1 << 20
+	largeValue       = 16 << 10
+)
 
 var errNoMatch = errors.New("finds nothing")
 
@@ -22,7 +25,8 @@ type selector struct {
 	text     string
 	path     *jsonpath.Path
 	singular bool // it can match one node at most
-	unsorted bool // it may walk an object, which the library does in no set order
+	// large is held over a large value, which decoded can take fifty times its size.
+	large *sync.Mutex
 }
 
 func newSelector(text string) (selector, error) {
@@ -39,8 +43,7 @@ func newSelector(text string) (selector, error) {
 	if err != nil {
 		return selector{}, err
 	}
-	unsorted := strings.ContainsAny(text, "*?") || strings.Contains(text, "..")
-	return selector{text: text, path: path, singular: path.Query().Singular() != nil, unsorted: unsorted}, nil
+	return selector{text: text, path: path, singular: path.Query().Singular() != nil, large: new(sync.Mutex)}, nil
 }
 
 // pick returns what s finds in v. A path that can match several nodes gives a
@@ -50,13 +53,20 @@ func (s *selector) pick(v event.Value, wantOne bool) (event.Value, error) {
 	if len(text) > maxSelectedBytes {
 		return event.Value{}, fmt.Errorf("cannot read a value of more than %d bytes", maxSelectedBytes)
 	}
+	if len(text) > largeValue {
+		s.large.Lock()
+		defer s.large.Unlock()
+	}
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	var document any
 	if err := decoder.Decode(&document); err != nil {
 		return event.Value{}, err
 	}
-	nodes := s.nodes(document)
+	nodes, err := follow(s.path.Query(), document)
+	if err != nil {
+		return event.Value{}, err
+	}
 	if wantOne = wantOne || s.singular; wantOne && len(nodes) == 0 {
 		return event.Value{}, errNoMatch
 	}
@@ -76,13 +86,4 @@ func (s *selector) pick(v event.Value, wantOne bool) (event.Value, error) {
 		return event.OfJSON(found[0])
 	}
 	return event.OfJSON("[" + strings.Join(found, ",") + "]")
-}
-
-func (s *selector) nodes(document any) []any {
-	if !s.unsorted {
-		return s.path.Select(document)
-	}
-	located := s.path.SelectLocated(document)
-	located.Sort()
-	return slices.Collect(located.Nodes())
 }

@@ -1,4 +1,4 @@
-package ngsi
+package receive
 
 import (
 	"errors"
@@ -41,7 +41,7 @@ func (n fieldName) member() string {
 	if n.metadata == "" {
 		return n.attribute
 	}
-	return Attribute{Name: n.attribute}.Member(Metadata{Name: n.metadata})
+	return ngsi.Attribute{Name: n.attribute}.Member(ngsi.Metadata{Name: n.metadata})
 }
 
 func (n fieldName) String() string {
@@ -51,10 +51,10 @@ func (n fieldName) String() string {
 	return "metadata " + n.attribute + "/" + n.metadata
 }
 
-func newSchema(cfg *Config) (schema, error) {
-	s := schema{types: map[string]*entityType{}, open: cfg.takesEverything()}
+func newSchema(entities []ngsi.Entity, open bool) (schema, error) {
+	s := schema{types: map[string]*entityType{}, open: open}
 	var errs []error
-	for i, e := range cfg.Entities {
+	for i, e := range entities {
 		t := s.types[e.Type]
 		if t == nil {
 			t = &entityType{name: e.Type, byField: map[fieldName]int{}}
@@ -68,7 +68,7 @@ func newSchema(cfg *Config) (schema, error) {
 	return s, errors.Join(errs...)
 }
 
-func (t *entityType) declare(e Entity) error {
+func (t *entityType) declare(e ngsi.Entity) error {
 	if e.Pattern {
 		e.ID = ""
 	}

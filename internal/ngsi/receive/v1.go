@@ -1,4 +1,4 @@
-package ngsi
+package receive
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package ngsi
+package receive
 
 import (
 	"strings"
@@ -16,7 +16,7 @@ const (
 // addEntityLD adds an entity in the normalized, concise or key-values format, and
 // reports whether there was room.
 func (b *batch) addEntityLD(entity event.Value, known *schema) bool {
-	e, first := element{raw: entity}, len(b.fields)
+	e := element{raw: entity}
 	for name, v := range entity.Members() {
 		switch name {
 		case "@context":
@@ -29,7 +29,7 @@ func (b *batch) addEntityLD(entity event.Value, known *schema) bool {
 		}
 	}
 	e.checkIdentity()
-	return b.addElement(e, first)
+	return b.addElement(e)
 }
 
 // typeLD picks, of an entity's types, the first that is declared or else the first.

@@ -1,4 +1,4 @@
-package ngsi
+package receive
 
 import (
 	"errors"
@@ -21,12 +21,11 @@ func (b *batch) decodeUpdateV1(request event.Value) error {
 		return err
 	}
 	for item := range list.Elements() {
-		first := len(b.fields)
 		e, err := b.decodeElementV1(item)
 		if err != nil {
 			return err
 		}
-		if !b.addElement(e, first) {
+		if !b.addElement(e) {
 			return errTooMany
 		}
 	}
@@ -64,7 +63,7 @@ func (b *batch) decodeNotifyV1(request event.Value) error {
 		return missingError{"contextElementResponse", "List<ContextElementResponse>"}
 	}
 	for item := range list.Elements() {
-		first, sent := len(b.fields), member(item, "contextElement")
+		sent := member(item, "contextElement")
 		e, err := b.decodeElementV1(sent)
 		switch {
 		case member(item, "statusCode").IsNull():
@@ -74,7 +73,7 @@ func (b *batch) decodeNotifyV1(request event.Value) error {
 		case err != nil:
 			e.err = err
 		}
-		if !b.addElement(e, first) {
+		if !b.addElement(e) {
 			return errTooMany
 		}
 	}

@@ -1,4 +1,4 @@
-package ngsi
+package receive
 
 import (
 	"net/http"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/internal/compact"
 	"github.com/tocsin/tocsin/internal/httpserve"
 )
 
@@ -100,12 +101,7 @@ func appendAllAsText(dst []byte, json string) []byte {
 		n := 1
 		switch {
 		case json[0] == '"':
-			for ; json[n] != '"'; n++ {
-				if json[n] == '\\' {
-					n++
-				}
-			}
-			n++
+			n = compact.ClosingQuote(json, 0) + 1
 			dst = append(dst, json[:n]...)
 		case strings.HasPrefix(json, "null"):
 			dst, n = append(dst, "null"...), len("null")

@@ -1,0 +1,45 @@
+package receive
+
+import (
+	"net/http"
+
+	"github.com/tocsin/tocsin/internal/httpserve"
+	"github.com/tocsin/tocsin/internal/ngsi"
+	"github.com/tocsin/tocsin/internal/ngsi/subscribe"
+)
+
+// Parts are what a listener needs of each source that stands behind it.
+type Parts struct {
+	Server        *httpserve.Server
+	Subscriptions *subscribe.Manager
+}
+
+// A Hatch leads to a source's Parts. The source embeds it under an unexported
+// name, so that [PartsOf] can reach them and a host cannot.
+type Hatch struct{ parts Parts }
+
+// NewHatch returns the Hatch that leads to parts.
+func NewHatch(parts Parts) Hatch { return Hatch{parts} }
+
+func (h *Hatch) open() *Parts { return &h.parts }
+
+// PartsOf returns the Parts of a source that embeds a [Hatch].
+func PartsOf(source interface{ open() *Parts }) *Parts { return source.open() }
+
+// Unconfigured answers for a listener that has no source to pass a request to.
+func Unconfigured(r *httpserve.Request) httpserve.Reply { return new(Receiver).Handle(r) }
+
+// SubscriptionID returns the subscription that a notification names, and nothing
+// for any other request. The request can still be served, unless there is a refusal.
+func SubscriptionID(r *httpserve.Request) (id string, refusal *httpserve.Reply) {
+	to, ok := routeOf(r.Path)
+	if !ok || !to.notify || r.Method != http.MethodPost {
+		return "", nil
+	}
+	content, refusal := readBody(r, to.version == ngsi.V1)
+	if refusal != nil {
+		return "", refusal
+	}
+	object, _ := content.object() // whoever serves it says what is wrong
+	return member(object, "subscriptionId").Text(), nil
+}
