@@ -95,7 +95,8 @@ func (s *Store) Claim(ctx context.Context, claims []store.Claim) ([]store.Answer
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return s.keys.Claim(time.Now(), claims), nil
+	answers, err := s.keys.Claim(time.Now(), claims)
+	return answers, s.wrap(err)
 }
 
 // Acquire implements [store.Store]. A renewal never waits for the disk.

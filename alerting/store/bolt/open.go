@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,6 +26,9 @@ var ErrLocked = errors.New("it is in use by another process: stop that one, or u
 type Config struct {
 	// Path names the file.
 	Path string `yaml:"path,omitempty" validate:"required"`
+	// MaxKeys bounds the dedupe keys, which are also held in memory. At the limit, an
+	// event with a new key waits for others to expire. The default is 100,000,000.
+	MaxKeys int `yaml:"max_keys,omitempty" validate:"gte=0"`
 }
 
 const (
@@ -41,7 +45,7 @@ func Open(cfg Config) (*Store, error) {
 	if err := check.Struct(cfg); err != nil {
 		return nil, err
 	}
-	s := &Store{path: cfg.Path, keys: local.NewKeys()}
+	s := &Store{path: cfg.Path, keys: local.NewKeys(cmp.Or(cfg.MaxKeys, local.DefaultMaxKeys))}
 	if err := s.open(); err != nil {
 		return nil, s.wrap(err)
 	}

@@ -32,7 +32,7 @@ var _ store.Store = (*Store)(nil)
 
 // New returns an empty store.
 func New() *Store {
-	return &Store{keys: local.NewKeys(), leases: local.NewLeases(0), tables: make(map[string]*table)}
+	return &Store{keys: local.NewKeys(local.DefaultMaxKeys), leases: local.NewLeases(0), tables: make(map[string]*table)}
 }
 
 // NewShared returns an empty store that reports itself as shared, so that
@@ -146,7 +146,12 @@ func (s *Store) Value(ctx context.Context, name string) ([]byte, error) {
 
 // Claim implements [store.Store].
 func (s *Store) Claim(ctx context.Context, claims []store.Claim) ([]store.Answer, error) {
-	return locked(ctx, s, func() []store.Answer { return s.keys.Claim(time.Now(), claims) })
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	s.mu.Lock() // a commit marks its keys and writes its records as one
+	defer s.mu.Unlock()
+	return s.keys.Claim(time.Now(), claims)
 }
 
 // Acquire implements [store.Store].

@@ -15,6 +15,8 @@ type index struct {
 	seeds [2]maphash.Seed
 	// Each shard is resized alone, which keeps pauses and spare memory small.
 	shards [shardCount]shard
+	// count is the sum of what the shards have counted.
+	count int
 }
 
 const (
@@ -32,6 +34,8 @@ func (s slot) until() int64 { return int64(s.rest & expiryMask) }
 type shard struct {
 	slots []slot
 	used  int
+	// counted is how many keys were alive at the last sweep, and those added since.
+	counted int
 	// soonest is at or before the first expiry.
 	soonest int64
 }
@@ -53,7 +57,13 @@ func (x *index) add(now int64, key store.Key, until int64) {
 		sh.rebuild(now, sh.live(now))
 	}
 	want.rest |= uint64(until) & expiryMask //nolint:gosec // after 1970
-	sh.put(want)
+	if was := sh.put(want); was <= now {
+		x.recount(sh, sh.counted+1)
+	}
+}
+
+func (x *index) recount(sh *shard, n int) {
+	x.count, sh.counted = x.count+n-sh.counted, n
 }
 
 // find returns the slot that has want's hash, or the free one where it belongs.
@@ -69,15 +79,17 @@ func (sh *shard) find(want slot) *slot {
 	}
 }
 
-func (sh *shard) put(want slot) {
+// put returns the expiry that the slot had.
+func (sh *shard) put(want slot) (was int64) {
 	s := sh.find(want)
-	if s.until() == 0 {
+	if was = s.until(); was == 0 {
 		sh.used++
 	}
-	if want.until() > s.until() {
+	if want.until() > was {
 		*s = want
 		sh.soonest = min(sh.soonest, want.until())
 	}
+	return was
 }
 
 func (sh *shard) live(now int64) (n int) {
@@ -94,7 +106,7 @@ func (sh *shard) live(now int64) (n int) {
 
 func (sh *shard) rebuild(now int64, live int) {
 	old := sh.slots
-	*sh = shard{slots: make([]slot, 8+live*8/5), soonest: math.MaxInt64}
+	*sh = shard{slots: make([]slot, 8+live*8/5), counted: sh.counted, soonest: math.MaxInt64}
 	for _, s := range old {
 		if s.until() > now {
 			sh.put(s)
@@ -103,8 +115,9 @@ func (sh *shard) rebuild(now int64, live int) {
 }
 
 // sweep frees the expired slots, if they are worth the copying.
-func (sh *shard) sweep(now int64) {
-	if live := sh.live(now); live == 0 {
+func (x *index) sweep(now int64, sh *shard) {
+	live := sh.live(now)
+	if x.recount(sh, live); live == 0 {
 		*sh = shard{}
 	} else if live <= sh.used*3/4 {
 		sh.rebuild(now, live)

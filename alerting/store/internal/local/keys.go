@@ -1,7 +1,9 @@
 package local
 
 import (
+	"fmt"
 	"hash/maphash"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,18 +13,22 @@ import (
 // sweepStep is the time between sweeps of one shard and the next.
 const sweepStep = time.Minute / shardCount
 
+// DefaultMaxKeys is a day of a thousand new keys a second, with some to spare.
+const DefaultMaxKeys = 100_000_000
+
 // Keys are the keys that have been seen or claimed. It is safe for concurrent use.
 type Keys struct {
 	mu     sync.Mutex
 	seen   index
+	limit  int
 	claims Expiring[store.Key, string]
 	swept  time.Time
 	next   int // the shard to sweep
 }
 
-// NewKeys returns an empty set.
-func NewKeys() *Keys {
-	return &Keys{seen: index{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}}
+// NewKeys returns an empty set that grants no new claim while it has limit keys.
+func NewKeys(limit int) *Keys {
+	return &Keys{limit: limit, seen: index{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}}
 }
 
 // Expiry returns the Unix millisecond from which something is gone. It rounds up.
@@ -30,10 +36,14 @@ func Expiry(now time.Time, lifetime time.Duration) int64 {
 	return now.Add(lifetime).Add(time.Millisecond - 1).UnixMilli()
 }
 
-// Claim is [store.Store.Claim].
-func (k *Keys) Claim(now time.Time, claims []store.Claim) []store.Answer {
+// Claim is [store.Store.Claim]. A full set refuses rather than forget a key, which
+// would let a duplicate through. Claims that are under way can still be marked.
+func (k *Keys) Claim(now time.Time, claims []store.Claim) ([]store.Answer, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	if k.isFull(now) && slices.ContainsFunc(claims, func(c store.Claim) bool { return k.isNew(now, c) }) {
+		return nil, fmt.Errorf("it has %d dedupe keys, the limit (max_keys), so a new one must wait for others to expire", k.limit)
+	}
 	answers := make([]store.Answer, len(claims))
 	for i, c := range claims {
 		switch owner, claimed := k.claims.Get(now, c.Key); {
@@ -47,7 +57,19 @@ func (k *Keys) Claim(now time.Time, claims []store.Claim) []store.Answer {
 			k.claims.Delete(c.Key)
 		}
 	}
-	return answers
+	return answers, nil
+}
+
+func (k *Keys) isFull(now time.Time) bool {
+	if k.seen.count >= k.limit {
+		k.sweep(now) // as nothing is marked meanwhile
+	}
+	return k.seen.count >= k.limit
+}
+
+func (k *Keys) isNew(now time.Time, c store.Claim) bool {
+	_, claimed := k.claims.Get(now, c.Key)
+	return c.For > 0 && !claimed && !k.seen.has(now.UnixMilli(), c.Key)
 }
 
 // Mark records keys as seen and ends the claims on them.
@@ -84,12 +106,16 @@ func (k *Keys) Restore(now time.Time, key store.Key, expiry int64) {
 func (k *Keys) Sweep(now time.Time) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	k.sweep(now)
+}
+
+func (k *Keys) sweep(now time.Time) {
 	steps := min(now.Sub(k.swept).Abs()/sweepStep, shardCount)
 	if steps > 0 {
 		k.swept = now
 	}
 	for range steps {
-		k.seen.shards[k.next].sweep(now.UnixMilli())
+		k.seen.sweep(now.UnixMilli(), &k.seen.shards[k.next])
 		if k.next = (k.next + 1) % shardCount; k.next == 0 {
 			k.claims.Sweep(now)
 		}
