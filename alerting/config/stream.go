@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tocsin/tocsin/alerting"
@@ -69,11 +70,24 @@ func (b *builder) addStreams(spec *jobSpec, doc *document.Node, wanted demand, p
 	add := func(s alerting.Stream, written *document.Node) {
 		b.job.Config.Streams, added = append(b.job.Config.Streams, s), append(added, written)
 	}
-	declared := map[string]bool{}
+	declared, filled := map[string]bool{}, map[string]bool{}
+	for _, name := range b.fedStreams(doc) {
+		filled[name] = true
+	}
+	if program != nil {
+		for _, name := range program.Outputs() {
+			filled[name] = true
+		}
+	}
+	var hints check.Suggester
 	for _, entry := range doc.Get("streams").All() {
 		written, stream := spec.Streams[entry.Key], alerting.Stream{Name: entry.Key}
-		if written.onlyDeclares() && !b.needsStream(entry, doc, program) {
-			continue
+		if written.onlyDeclares() {
+			if filled[entry.Key] { // so the engine has it anyway
+				continue
+			}
+			b.warn(fmt.Sprintf("%s: the stream %q has no from, and no source or statement puts events in it%s",
+				entry.Position(), entry.Key, hints.Suggest(entry.Key, maps.Keys(filled))))
 		}
 		declared[entry.Key], stream.From = true, written.From
 		on, named := wanted[entry.Key]
@@ -100,20 +114,6 @@ func (b *builder) addStreams(spec *jobSpec, doc *document.Node, wanted demand, p
 
 func (s streamSpec) onlyDeclares() bool {
 	return s.From == "" && len(s.Steps) == 0 && (s.Fields != nil || s.Time != "")
-}
-
-// needsStream reports whether a declaration is of no stream that the engine has anyway.
-func (b *builder) needsStream(entry, doc *document.Node, program condition.Program) bool {
-	fed := b.fedStreams(doc)
-	if program != nil {
-		fed = append(fed, program.Outputs()...)
-	}
-	if !slices.Contains(fed, entry.Key) {
-		b.warn(fmt.Sprintf("%s: the stream %q has no from, and no source or statement puts events in it%s",
-			entry.Position(), entry.Key, check.Suggest(entry.Key, slices.Values(fed))))
-		return true
-	}
-	return false
 }
 
 // fedStreams names the streams that sources put their events in.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tocsin/tocsin/internal/check"
@@ -99,56 +98,6 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) Unwrap() error { return e.Err }
-
-// Locate turns each mistake that err joins into an [*Error]. A [check.FieldError]
-// goes to the setting that it names beneath n, or the nearest one above that was
-// written. Any other goes to n itself.
-func (n *Node) Locate(err error) error {
-	mistakes := check.Split(err)
-	for i, mistake := range mistakes {
-		if field, ok := errors.AsType[*check.FieldError](mistake); ok {
-			nearest, below := n.Find(field.Field)
-			mistakes[i] = nearest.errorAt(below, field.Err)
-		} else if _, ok := errors.AsType[*Error](mistake); !ok {
-			mistakes[i] = n.errorAt("", mistake)
-		}
-	}
-	return errors.Join(mistakes...)
-}
-
-// Find follows the path of a [check.FieldError] as far as it leads, and returns the rest.
-func (n *Node) Find(path string) (nearest *Node, rest string) {
-	for path != "" {
-		child, after := n.step(path)
-		if child == nil {
-			break
-		}
-		n, path = child, strings.TrimPrefix(after, ".")
-	}
-	return n, path
-}
-
-func (n *Node) step(path string) (child *Node, rest string) {
-	inner, bracketed := strings.CutPrefix(path, "[")
-	if n.Kind == List {
-		digits, after, _ := strings.Cut(inner, "]")
-		if i, err := strconv.Atoi(digits); err == nil && i >= 0 && i < len(n.Children) {
-			return n.Children[i], after
-		}
-		return nil, ""
-	}
-	// A key may hold dots and brackets, so the longest that fits is the one meant.
-	for _, c := range n.Children {
-		after, ok := strings.CutPrefix(inner, c.Key)
-		if ok && bracketed {
-			after, ok = strings.CutPrefix(after, "]")
-		}
-		if ok && (after == "" || after[0] == '.' || after[0] == '[') && (child == nil || len(after) < len(rest)) {
-			child, rest = c, after
-		}
-	}
-	return child, rest
-}
 
 // Join is [errors.Join] for a reader: the mistakes come in the order of their
 // lines, and only the first for each setting, since the rest follow from it.
