@@ -31,7 +31,7 @@ func (in *intake) direct(m source.Message, settled func(error)) bool {
 	s := in.shift
 	// Counted first, so that a shutdown either waits for it or is seen by it.
 	in.ledger.bytes.add(weight(&m))
-	if s.draining.Load() || in.window.isFull() ||
+	if s.draining.Load() || in.window.isFull() || in.hasCausedTooMuch() ||
 		in.ledger.bytes.level.Load() >= s.cfg.Capacity.MemoryBytes || in.isAheadOfOutboxes() {
 		in.ledger.bytes.add(-weight(&m))
 		return false
@@ -65,29 +65,43 @@ func (c *clerk) handle(batch []source.Message) {
 	now := time.Now()
 	c.read = now.UnixNano()
 	c.meter.lastRead.Store(c.read)
-	for chunk := range slices.Chunk(batch, size) {
-		if c.window.isFull() && c.settled == nil {
-			c.passOn()
-			c.window.awaitRoom(s.ctx, s.sending)
+	for len(batch) > 0 {
+		if c.settled == nil && c.awaitRoom() {
 			now = time.Now()
 		}
 		if s.ctx.Err() != nil {
-			for _, m := range chunk {
-				c.newReceipt(&m) // which the end of the shift fails
-			}
-			continue
+			break
 		}
-		c.admit(chunk, now)
+		batch = batch[c.admit(batch[:min(size, len(batch))], now):]
+	}
+	for i := range batch {
+		c.newReceipt(&batch[i]) // which the end of the shift fails
 	}
 	c.passOn()
 }
 
-func (c *clerk) admit(chunk []source.Message, now time.Time) {
+// awaitRoom returns when there is room for more deliveries, or the shift has ended.
+func (c *clerk) awaitRoom() (waited bool) {
+	s := c.shift
+	if waited = c.window.isFull(); waited {
+		c.passOn()
+		c.window.awaitRoom(s.ctx, s.sending)
+	}
+	if c.hasCausedTooMuch() {
+		c.passOn()
+		_ = c.awaitMemory(s.ctx, c.caused) // the caller looks at the shift
+		return true
+	}
+	return waited
+}
+
+// admit takes in the first message, and as many more as there is memory for.
+func (c *clerk) admit(chunk []source.Message, now time.Time) (taken int) {
 	s := c.shift
 	c.router.plan = s.plan()
 	c.router.silences = *c.router.plan.silences.Load()
-	for i := range chunk {
-		c.route(&chunk[i], now)
+	for ; taken < len(chunk) && (taken == 0 || !c.hasCausedTooMuch()); taken++ {
+		c.route(&chunk[taken], now)
 	}
 	for _, a := range c.admitted {
 		c.gates = gatesIn(c.gates, a.verdicts, a.receipt)
@@ -103,6 +117,7 @@ func (c *clerk) admit(chunk []source.Message, now time.Time) {
 	clear(c.verdicts)
 	clear(c.admitted)
 	c.verdicts, c.admitted = c.verdicts[:0], c.admitted[:0]
+	return taken
 }
 
 func (c *clerk) route(m *source.Message, now time.Time) {
@@ -134,6 +149,7 @@ func (c *clerk) route(m *source.Message, now time.Time) {
 	}
 	r := c.newReceipt(m)
 	r.eventID, r.traced = origin.EventID, traced
+	r.charge(weigh(c.verdicts[first:], m.Data))
 	c.admitted = append(c.admitted, admission{r, c.verdicts[first:]})
 }
 

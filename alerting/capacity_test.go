@@ -2,14 +2,19 @@ package alerting_test
 
 import (
 	"errors"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/expiry"
 	"github.com/tocsin/tocsin/sink/sinktest"
 	"github.com/tocsin/tocsin/source"
+	"github.com/tocsin/tocsin/template"
 )
 
 func (b *bench) wantLogged(text string) {
@@ -175,5 +180,67 @@ func TestSlowDestinationNeedsNoStoreToFinish(t *testing.T) {
 		pass(moment)
 		want(b, "stop", e.stop(), nil)
 		b.wantAcked(300)
+	})
+}
+
+// rendering is a template that gives so many bytes, and counts its calls.
+func rendering(size int, calls *atomic.Int64) template.Templater {
+	return template.Func(func(dst []byte, _ *event.Event) ([]byte, error) {
+		calls.Add(1)
+		return append(dst, make([]byte, size)...), nil
+	})
+}
+
+func TestDeliveriesCountTowardsMemory(t *testing.T) {
+	const events, memory = 300, 1 << 20
+	for name, c := range map[string]struct {
+		rules, bodyBytes int
+		dedupe           *expiry.Dedupe
+	}{
+		"many rules":      {rules: 40, bodyBytes: 1},
+		"large bodies":    {rules: 1, bodyBytes: 50_000},
+		"behind a dedupe": {rules: 1, bodyBytes: 50_000, dedupe: &expiry.Dedupe{Key: template.MustKey("n"), For: time.Hour}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inBubble(t, func(b *bench) {
+				var (
+					out      sinktest.Recorder
+					rendered atomic.Int64
+					rules    []alerting.Rule
+				)
+				for i := range c.rules {
+					rule := with(to("out"), func(a *alerting.Action) { a.Body = rendering(c.bodyBytes, &rendered) })
+					rule.Name, rule.Dedupe = strconv.Itoa(i), c.dedupe
+					rules = append(rules, rule)
+				}
+				mend := out.Break(errDown)
+				b.startWith(alerting.Config{Sinks: sinks{"out": &out}, Rules: rules, Capacity: alerting.Capacity{MemoryBytes: memory, StoreBytes: 10}})
+				b.publishN(events, "")
+				pass(time.Minute)
+				const leastOverhead = 500
+				if most := int64(memory/(c.bodyBytes+leastOverhead) + c.rules); rendered.Load() > most {
+					b.Fatalf("%d deliveries are in memory, want at most %d", rendered.Load(), most)
+				}
+				b.wantLogged("memory_bytes")
+
+				mend()
+				pass(time.Minute)
+				want(b, "delivered", len(out.Delivered()), events*c.rules)
+				b.wantAcked(events)
+			})
+		})
+	}
+}
+
+func TestDuplicatesGiveTheirMemoryBack(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var out sinktest.Recorder
+		rule := with(to("out"), func(a *alerting.Action) { a.Body = rendering(50_000, new(atomic.Int64)) })
+		rule.Dedupe = &expiry.Dedupe{Key: template.MustKey("id"), For: time.Hour}
+		b.startWith(alerting.Config{Sinks: sinks{"out": &out}, Rules: []alerting.Rule{rule}, Capacity: alerting.Capacity{MemoryBytes: 1 << 20}})
+		b.publishN(500, `,"id":1`)
+		pass(time.Second)
+		want(b, "delivered", len(out.Delivered()), 1)
+		b.wantAcked(500)
 	})
 }

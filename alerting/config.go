@@ -178,7 +178,8 @@ type Limits struct {
 
 // Capacity bounds what an engine holds.
 type Capacity struct {
-	// MemoryBytes bounds each source's unsettled events. The default is 64 MiB.
+	// MemoryBytes bounds each source's unsettled events, and again the deliveries
+	// that they wait for. The default is 64 MiB.
 	MemoryBytes int64 `yaml:"memory_bytes,omitempty" validate:"gte=0"`
 	// StateBytes bounds what rules hold to throttle, digest and resolve. The default is 256 MiB.
 	StateBytes int64 `yaml:"state_bytes,omitempty" validate:"gte=0"`

@@ -31,6 +31,7 @@ type delivery struct {
 	// The message that caused it waits on receipt until it is delivered or stored.
 	receipt  *receipt
 	inWindow bool
+	weight   int64 // its part of the receipt's charge
 
 	size  int64           // in the Store, or 0 if no write has been submitted
 	write *journal.Change // that has not been committed yet
@@ -75,6 +76,7 @@ func (d *delivery) leaveWindow() {
 func (d *delivery) release() {
 	if d.receipt != nil {
 		d.leaveWindow()
+		d.receipt.root().refund(d.weight)
 		d.receipt.release()
 		d.receipt = nil
 	}

@@ -34,6 +34,7 @@ type intake struct {
 	acking   tally // what flush has taken from the ledger
 
 	window    window
+	caused    *gauge // bytes of the deliveries that its messages wait for
 	inRead    atomic.Bool
 	unsettled atomic.Int64 // messages
 
@@ -48,7 +49,7 @@ type intake struct {
 func newIntake(s *shift, f feed) *intake {
 	in := &intake{
 		feed: f, shift: s, log: s.log.With("source", f.name),
-		ended:  make(chan struct{}),
+		ended: make(chan struct{}), caused: newGauge(),
 		batch:  make([]source.Message, firstBatch),
 		ledger: ledger{inOrder: f.ordered && !f.traits.Interactive, bytes: newGauge(), due: newSignal()},
 	}
@@ -146,8 +147,7 @@ func (in *intake) retrying(message string) func(error) bool {
 func (in *intake) read(ctx context.Context) error {
 	limit := in.shift.cfg.Capacity.MemoryBytes
 	if in.ledger.bytes.level.Load() >= limit {
-		in.log.Warn("reading waits until earlier events are settled", "memory_bytes", limit)
-		if err := in.ledger.bytes.await(ctx, limit-limit/8); err != nil {
+		if err := in.awaitMemory(ctx, in.ledger.bytes); err != nil {
 			return err
 		}
 	}
@@ -193,7 +193,7 @@ func (in *intake) read(ctx context.Context) error {
 // crowded reports whether reading has slowed or is about to.
 func (in *intake) crowded() bool {
 	return in.window.level.Load() >= in.window.size.Load()/2 ||
-		in.ledger.bytes.level.Load() >= in.shift.cfg.Capacity.MemoryBytes/2
+		max(in.ledger.bytes.level.Load(), in.caused.level.Load()) >= in.shift.cfg.Capacity.MemoryBytes/2
 }
 
 var (

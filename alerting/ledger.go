@@ -84,6 +84,7 @@ func (l *ledger) close(r *receipt, cause error) {
 }
 
 func (l *ledger) report(r *receipt) {
+	r.refundAll()
 	if r.link.Leave(); r.traced != nil {
 		r.traced(r.result.Err)
 	}

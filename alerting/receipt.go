@@ -16,6 +16,7 @@ type receipt struct {
 	gate  *gate
 	ended atomic.Bool // the gate has been told
 
+	charged atomic.Int64 // bytes of deliveries
 	eventID string
 	read    int64       // Unix nanoseconds
 	settled func(error) // takes the result, if the message came directly

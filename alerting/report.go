@@ -25,6 +25,9 @@ func (e *Engine) Status() Status {
 	}
 	var indexOf map[*destinationMeter]int
 	s.Destinations, indexOf = e.destinationStatus(p, (*destination).oldest)
+	for m, i := range indexOf {
+		s.Destinations[i].Latency, s.Destinations[i].AttemptTime = m.latency.histogram(), m.attemptTime.histogram()
+	}
 
 	listed := make(map[*ruleMeter]int, len(p.rules))
 	s.Rules = make([]RuleStatus, 0, len(p.rules))
@@ -91,7 +94,7 @@ func (r *rule) status(v *veil.Veil) RuleStatus {
 	return s
 }
 
-// destinationStatus asks each destination for its oldest delivery, if there is a way to.
+// destinationStatus leaves out the histograms. It asks each destination for its oldest delivery, if there is a way to.
 func (e *Engine) destinationStatus(p *plan, oldest func(*destination) time.Time) (all []DestinationStatus, indexOf map[*destinationMeter]int) {
 	meters := p.meters.destinations.now
 	indexOf = make(map[*destinationMeter]int, len(meters))
@@ -100,10 +103,7 @@ func (e *Engine) destinationStatus(p *plan, oldest func(*destination) time.Time)
 	}) {
 		m := meters[name]
 		indexOf[m] = len(all)
-		all = append(all, DestinationStatus{
-			Sink: name.sink, Host: name.host, Deliveries: m.deliveries(),
-			Latency: m.latency.histogram(), AttemptTime: m.attemptTime.histogram(),
-		})
+		all = append(all, DestinationStatus{Sink: name.sink, Host: name.host, Deliveries: m.deliveries()})
 	}
 	for _, s := range e.running() {
 		for _, q := range s.allDestinations() {

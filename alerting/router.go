@@ -66,7 +66,7 @@ func unreadable(dst []verdict, origin *store.Delivery, cause error) []verdict {
 // read makes d's the current event. Bytes that it has just checked are not checked again.
 func (r *router) read(d *store.Delivery) (err error) {
 	e := &r.event
-	if current := e.Data(); len(current) == 0 || len(current) != len(d.Data) || &current[0] != &d.Data[0] {
+	if !sameBytes(e.Data(), d.Data) {
 		err = e.Reset(d.Data)
 	}
 	e.ID, e.Stream, e.Headers, e.Received = d.EventID, d.Stream, d.Headers, d.Received

@@ -49,6 +49,8 @@ var limitsInCode = map[string]string{
 	"Rows passed between statements":                         "internal/cep.maxRoutedBytes",
 	"Rows that go round a loop of statements":                "internal/cep.maxLooped",
 	"Unsettled events of a source":                           "alerting.MemoryBytes",
+	"Deliveries that those events wait for, as rendered":     "alerting.MemoryBytes",
+	"Dedupe keys":                                            "alerting/store/internal/local.DefaultMaxKeys",
 	"What rules hold to throttle, digest and resolve":        "alerting.StateBytes",
 	"Statements' windows and patterns":                       "alerting.StateBytes",
 	"Catching up with timers":                                "internal/cep.maxCatchUpRows internal/cep.maxCatchUpInstants",

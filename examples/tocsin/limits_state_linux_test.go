@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -10,6 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/silence"
+	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/alerting/store/bolt"
 	"github.com/tocsin/tocsin/internal/child"
 )
 
@@ -102,4 +106,55 @@ capacity: {store_bytes: 500000, destination_bytes: 500000}`)
 		t.Errorf("got %q, want %q", got, taken)
 	}
 	wantText(t, command(t, 0, "dead", "list"), "0 waiting (0 B), 0 dead")
+}
+
+func TestLimitsOfDedupeKeys(t *testing.T) {
+	h := startCapped(t, 200, "", `
+- {from: s, when: id != null, dedupe: {key: id, for: 1h}, send: [{to: k, body: {text: "key {{id}}"}}]}
+store: {bolt: {max_keys: 3}}`)
+	for id := range 3 {
+		h.accept(fmt.Sprintf(`{"id":%d}`, id))
+		h.told = append(h.told, fmt.Sprint("key ", id))
+		h.in.await(t, len(h.told))
+	}
+	h.wantAnswer("a duplicate", `{"id":2}`, http.Header{}, 200, "")
+	h.wantAnswer("a key too many", `{"id":3}`, http.Header{}, 503, "could not all be delivered or stored")
+	wantText(t, h.log(), "it has 3 dedupe keys, the limit (max_keys)")
+	h.stop(syscall.SIGTERM)
+}
+
+func TestLimitsOfSilences(t *testing.T) {
+	h := startCapped(t, 200, "", "")
+	h.stop(syscall.SIGTERM)
+	var all store.Batch // as adding them one by one waits for the disk each time
+	for i := 1; i < silence.Max; i++ {
+		all.Put("silences", store.ID{byte(i >> 8), byte(i)}, fmt.Appendf(nil, `{"version":1,"when":"text == 'quiet %d'","until":"2999-01-01T00:00:00Z"}`, i))
+	}
+	db, err := bolt.Open(bolt.Config{Path: "tocsin-data/tocsin.db"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(db.Commit(t.Context(), &all), db.Close()); err != nil {
+		t.Fatal(err)
+	}
+	h.hook = startHook(t, "/")
+	h.capAt(200)
+	h.accept(`{"text":"quiet 999"}`)
+	command(t, 0, "silence", "add", "--for", "1h", "--when", "last")
+	wantText(t, command(t, 1, "silence", "add", "--for", "1h", "--all"), "there are already 1000 silences, which is the limit")
+	h.wantUndisturbed()
+	h.stop(syscall.SIGTERM)
+}
+
+// Were they all rendered as they are read, these events would take over a gigabyte.
+func TestLimitsOfWaitingDeliveries(t *testing.T) {
+	skipIfRacing(t)
+	const events, rules = 40, 100
+	rule := `- {name: r%d, from: s, when: fill != null, send: [{to: none, body: "{{fill}} {{fill}} {{fill}}"}]}` + "\n"
+	h := startCapped(t, 400, "none: {file: {path: "+os.DevNull+"}}", counted(rules, rule)+"capacity: {memory_bytes: 8000000}")
+	h.capOn(child.Anonymous, 250)
+	h.accept(strings.Repeat(padded(100_000, `{"fill":"*"}`)+"\n", events))
+	h.wantUndisturbed()
+	h.stop(syscall.SIGTERM)
+	wantText(t, h.log(), fmt.Sprintf("delivered=%d", events*rules+len(h.told)))
 }
