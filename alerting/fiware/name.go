@@ -34,6 +34,12 @@ func nameTenant(service, path string) (tenantName, error) {
 	return n, nil
 }
 
+// parseTenant undoes [tenantName.String].
+func parseTenant(text string) (tenantName, error) {
+	service, path, _ := strings.Cut(text, "/")
+	return nameTenant(service, "/"+path)
+}
+
 func isForeign(r rune) bool {
 	return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
 }

@@ -40,6 +40,13 @@ type record struct {
 	Sealed []byte          `json:",omitempty"`
 }
 
+// isSound reports whether put could have written r. Another name with the same
+// text would be a second tenant, and an unknown origin would pass for the file.
+func (r record) isSound() bool {
+	name, err := nameTenant(r.Tenant.Service, r.Tenant.Path)
+	return err == nil && name == r.Tenant && r.Revision != "" && (r.Origin == inFile || r.Origin == posted || r.Origin == deleted)
+}
+
 type records struct {
 	store store.Store
 	seal  *seal
@@ -127,7 +134,7 @@ func (rs *records) list(ctx context.Context) (all []record, err error) {
 
 // decode passes over a damaged record, so that the other tenants run and it can be replaced.
 func (rs *records) decode(stored store.Record) (r record, ok bool) {
-	if json.Unmarshal(stored.Data, &r) != nil || idOf(r.Tenant) != stored.ID {
+	if json.Unmarshal(stored.Data, &r) != nil || idOf(r.Tenant) != stored.ID || !r.isSound() {
 		rs.log.Error("a stored configuration is damaged; post it again", "record", stored.ID)
 		return record{}, false
 	}

@@ -182,8 +182,7 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.server.S
 
 // Tenant implements [config.Service]. A name is a service and its path, as in "city/north".
 func (s *Service) Tenant(ctx context.Context, name string) (store.Store, *config.Job, error) {
-	service, path, _ := strings.Cut(name, "/")
-	wanted, err := nameTenant(service, "/"+path)
+	wanted, err := parseTenant(name)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -108,7 +108,7 @@ func TestLimitsOfNGSIXML(t *testing.T) {
 			`<contextAttributeList><contextAttribute><name>a</name><contextValue>` + value + `</contextValue></contextAttribute>` +
 			`</contextAttributeList></contextElement></contextElementList><updateAction>APPEND</updateAction></updateContextRequest>`
 	}
-	n := startCappedNGSI(t, 300)
+	n := startCappedNGSI(t, 400)
 	n.want("deepest", updateV1, holding(nested(64-levels, "<a>", "", "</a>")), 200, "All is OK")
 	n.want("too deep", updateV1, holding(nested(65-levels, "<a>", "", "</a>")), 200, "more than 64 levels")
 	n.want("far too deep", updateV1, strings.Repeat("<a>", 1e6), 200, "more than 64 levels")

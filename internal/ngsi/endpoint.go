@@ -45,11 +45,13 @@ func (e *Endpoint) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Speaks returns e's version, or the default.
-func (e Endpoint) Speaks() Version { return cmp.Or(e.Version, V1) }
+// What follows are not methods, since hosts see Endpoint through aliases.
 
-// Check reports the mistakes that e's validate tags cannot.
-func (e Endpoint) Check() error {
+// VersionOf returns e's version, or the default.
+func VersionOf(e Endpoint) Version { return cmp.Or(e.Version, V1) }
+
+// CheckEndpoint reports the mistakes that e's validate tags cannot.
+func CheckEndpoint(e Endpoint) error {
 	var errs []error
 	if e.URL != "" && !isWebURL(e.URL) {
 		errs = append(errs, check.Fieldf("url", "must be a URL that starts with http:// or https://"))
@@ -77,8 +79,8 @@ func isWebURL(text string) bool {
 	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
 }
 
-// At returns the URL of an operation, given its path and any query.
-func (e Endpoint) At(operation string) string {
+// URLOf returns the URL of an operation at e, given its path and any query.
+func URLOf(e Endpoint, operation string) string {
 	root, _, _ := strings.Cut(e.URL, "#")
 	root, query, _ := strings.Cut(root, "?")
 	at := strings.TrimRight(root, "/") + operation
@@ -92,9 +94,9 @@ func (e Endpoint) At(operation string) string {
 	}
 }
 
-// Headers returns those of every request to e, the token among them. Content-Type
+// HeadersOf returns those of every request to e, the token among them. Content-Type
 // is left to the request, as Orion refuses one that has it and no body.
-func (e Endpoint) Headers() map[string]string {
+func HeadersOf(e Endpoint) map[string]string {
 	headers := map[string]string{"Accept": "application/json"}
 	set := func(name, value string) {
 		if value = strings.TrimSpace(value); value != "" {

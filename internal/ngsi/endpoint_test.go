@@ -14,7 +14,7 @@ func TestAnOperationGoesBetweenPathAndQuery(t *testing.T) {
 		{"http://b.example/?key=1", "/v2", "http://b.example/v2?key=1"},
 		{"http://b.example?key=1", "/upsert?options=update", "http://b.example/upsert?options=update&key=1"},
 	} {
-		if got := (ngsi.Endpoint{URL: c.url}).At(c.operation); got != c.want {
+		if got := ngsi.URLOf(ngsi.Endpoint{URL: c.url}, c.operation); got != c.want {
 			t.Errorf("got %s, want %s", got, c.want)
 		}
 	}

@@ -34,8 +34,8 @@ type Metadata struct {
 	JSONPath string `yaml:"jsonpath,omitempty"`
 }
 
-// Member returns the name that m has in a flat event.
-func (a Attribute) Member(m Metadata) string { return a.Name + "_" + m.Name }
+// Member returns the name that an attribute's metadata has in a flat event.
+func Member(attribute, metadata string) string { return attribute + "_" + metadata }
 
 // TypeOf returns how values of a declared type are held: see [scalar.Convert].
 // As in Cepheus, letter case counts, and an unknown name is [scalar.Dynamic].

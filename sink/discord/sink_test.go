@@ -76,8 +76,8 @@ func rules(r *http.Request, body []byte) (string, error) {
 func service(mentions ...string) st.Service {
 	return st.Service{
 		Rules: rules, Accepted: st.Reply{Status: 200, Body: `{"id":"1"}`},
-		Open: func(origin string) (sink.Sink, error) {
-			return discord.New(discord.Config{URL: origin + "/hook/" + st.Secret + "?wait=false&thread_id=5", Forum: true, Mentions: mentions})
+		Open: func(origin string, client *http.Client) (sink.Sink, error) {
+			return discord.New(discord.Config{URL: origin + "/hook/" + st.Secret + "?wait=false&thread_id=5", Forum: true, Mentions: mentions, Client: client})
 		},
 		Refusals: []st.Refusal{
 			{
@@ -128,3 +128,5 @@ func TestNewReportsEveryMistake(t *testing.T) {
 	_, err := discord.New(discord.Config{URL: "hook", Mentions: []string{"user:ops"}, Username: strings.Repeat("a", 81)})
 	st.Contains(t, fmt.Sprint(err), "url: must start", "mentions[0]: must be", "username: must be at most 80")
 }
+
+func FuzzReply(f *testing.F) { service().Fuzz(f) }

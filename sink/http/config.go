@@ -67,7 +67,8 @@ type Config struct {
 	Secrets []string `yaml:"-"`
 }
 
-// TLS says how to trust a server and which client certificate to show it.
+// TLS has a CAFile, a client's CertFile and KeyFile, the ServerName to expect, and
+// InsecureSkipVerify. They are documented at [tlsconf.Client].
 type TLS = tlsconf.Client
 
 const defaultTimeout = 15 * time.Second

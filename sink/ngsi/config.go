@@ -13,15 +13,17 @@ import (
 
 type (
 	// Endpoint is a broker: its URL and Version, a Service and ServicePath, a Token, and a JSON-LD Context.
+	// They are documented at [ngsi.Endpoint].
 	Endpoint = ngsi.Endpoint
 	// Version is [V1], [V2] or [LD].
 	Version = ngsi.Version
-	// Entity has a Type, the ID for a row that has none, and Attributes.
-	// Without Attributes, every member of a row is sent.
+	// Entity has a Type, the ID for a row that has none, Pattern for v1's isPattern, and Attributes,
+	// without which every member of a row is sent. They are documented at [ngsi.Entity].
 	Entity = ngsi.Entity
 	// Attribute has a Name, which is also the row's member, a Type and Metadata.
+	// They are documented at [ngsi.Attribute]. Its JSONPath is only for a source.
 	Attribute = ngsi.Attribute
-	// Metadata has a Name and a Type. Its member is the attribute's name, an underscore and its own.
+	// Metadata has a Name and a Type, as in [Attribute]. Its member is the attribute's name, an underscore and its own.
 	Metadata = ngsi.Metadata
 )
 

@@ -43,7 +43,7 @@ func newMapping(e Entity, d dialect) *mapping {
 	for _, a := range e.Attributes {
 		c := newColumn(a.Name, a.Type, a.Name)
 		for _, meta := range a.Metadata {
-			c.metadata = append(c.metadata, newColumn(meta.Name, meta.Type, a.Member(meta)))
+			c.metadata = append(c.metadata, newColumn(meta.Name, meta.Type, ngsi.Member(a.Name, meta.Name)))
 		}
 		m.columns = append(m.columns, c)
 	}

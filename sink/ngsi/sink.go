@@ -16,6 +16,7 @@ import (
 
 	"github.com/tocsin/tocsin/internal/batch"
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/internal/ngsi"
 	"github.com/tocsin/tocsin/internal/redact"
 	"github.com/tocsin/tocsin/sink"
 	httpsink "github.com/tocsin/tocsin/sink/http"
@@ -43,9 +44,9 @@ func New(cfg Config) (*Sink, error) {
 	transport := httpsink.Config{
 		Judge: d.judge, Timeout: cfg.Timeout, TLS: cfg.TLS, Proxy: cfg.Proxy, Pool: cfg.Pool, Client: cfg.Client,
 	}
-	endpointErr := cfg.Check()
+	endpointErr := ngsi.CheckEndpoint(cfg.Endpoint)
 	if endpointErr == nil && cfg.URL != "" { // or its mistakes would be reported twice
-		transport.URL, transport.Headers = cfg.At(s.envelope.operation), cfg.Headers()
+		transport.URL, transport.Headers = ngsi.URLOf(cfg.Endpoint, s.envelope.operation), ngsi.HeadersOf(cfg.Endpoint)
 	}
 	if cfg.Version == V2 {
 		endpointErr = errors.Join(endpointErr, checkTenantV2(cfg.Endpoint))

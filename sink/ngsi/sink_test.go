@@ -74,6 +74,8 @@ func TestReplies(t *testing.T) {
 		{ngsi.V1, 200, element(`{"code":"429"}`), paused, "429"},
 		{ngsi.V1, 200, `{"contextResponses":[{"con`, retried, "does not say"},
 		{ngsi.V1, 200, `{"a":"` + strings.Repeat("x", 70<<10) + `"}`, dead, "within its first 64 KiB"},
+		{ngsi.V1, 200, `<p>` + strings.Repeat("x", 70<<10), delivered, ""},
+		{ngsi.V1, 200, `{"contextResponses":[{"contextElement":{"id":7},"statusCode":{"code":200}}]}`, delivered, ""},
 		{ngsi.V1, 401, `unknown s3cret-word`, dead, "401 Unauthorized: unknown REDACTED"},
 		{ngsi.V2, 422, `{"error":"Unprocessable","description":"why"}`, dead, "Unprocessable: why"},
 		{ngsi.V2, 502, `<html>`, retried, "<html>"},

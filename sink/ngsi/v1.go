@@ -1,7 +1,6 @@
 package ngsi
 
 import (
-	"bytes"
 	"cmp"
 	"strconv"
 	"strings"
@@ -102,13 +101,17 @@ type statusV1 struct {
 // judge finds the failures inside an HTTP 200. A receiver that is not a broker
 // may answer with no NGSI at all, and then the HTTP status stands.
 func (v1) judge(r *httpsink.Reply) error {
-	if body, whole := r.Body(); r.Err() != nil || whole && !bytes.HasPrefix(trimReply(body), []byte("{")) {
-		return r.Err()
+	if err := r.Err(); err != nil {
+		return err
+	}
+	body, whole := r.Body()
+	if body = trimReply(body); len(body) == 0 && whole || len(body) > 0 && body[0] != '{' {
+		return nil
 	}
 	reply, err := decode[struct {
 		ErrorCode, OrionError statusV1
 		ContextResponses      []struct {
-			ContextElement struct{ ID string }
+			ContextElement struct{ ID loose }
 			StatusCode     statusV1
 		}
 	}](r)
@@ -118,7 +121,7 @@ func (v1) judge(r *httpsink.Reply) error {
 	var refused refusals
 	for _, response := range reply.ContextResponses {
 		if err := response.StatusCode.verdict(r); err != nil {
-			refused = append(refused, refusal{response.ContextElement.ID, err})
+			refused = append(refused, refusal{string(response.ContextElement.ID), err})
 		}
 	}
 	return refused.orNil()

@@ -44,8 +44,8 @@ func rules(_ *http.Request, body []byte) (string, error) {
 func service(severity string) st.Service {
 	return st.Service{
 		Rules: rules, Accepted: st.Reply{Status: 202, Body: `{"status":"success"}`},
-		Open: func(origin string) (sink.Sink, error) {
-			return pagerduty.New(pagerduty.Config{URL: origin + "/v2/enqueue", RoutingKey: st.Secret + "\n", Severity: severity})
+		Open: func(origin string, client *http.Client) (sink.Sink, error) {
+			return pagerduty.New(pagerduty.Config{URL: origin + "/v2/enqueue", RoutingKey: st.Secret + "\n", Severity: severity, Client: client})
 		},
 		Refusals: []st.Refusal{
 			{Reply: st.Reply{Status: 400, Body: `{"message":"Invalid","errors":["no a","no b"]}`}, Says: "Invalid: no a; no b", Permanent: true},
@@ -96,3 +96,5 @@ func TestNewReportsEveryMistake(t *testing.T) {
 	_, err := pagerduty.New(pagerduty.Config{RoutingKey: "short", URL: "events", Severity: "high"})
 	st.Contains(t, fmt.Sprint(err), "routing_key: must be the 32", "url: must start", "severity: must be one of")
 }
+
+func FuzzReply(f *testing.F) { service("").Fuzz(f) }

@@ -21,12 +21,14 @@ import (
 )
 
 type (
-	// Connection says how to reach Redis: by Address, by the Addresses of a Cluster
-	// or through Sentinel, with an optional Username, Password, DB and TLS.
+	// Connection says how to reach Redis: by Address, by the Addresses of a Cluster or through
+	// Sentinel, with an optional Username, Password, DB and TLS. They are documented at [redisconn.Config].
 	Connection = redisconn.Config
-	// Sentinel names the Master, the Sentinels' Addresses, and their own Username and Password.
+	// Sentinel has the Master, the Sentinels' Addresses, and their own Username and Password.
+	// They are documented at [redisconn.Sentinel].
 	Sentinel = redisconn.Sentinel
-	// TLS names a CAFile, a client's CertFile and KeyFile, and the ServerName to expect.
+	// TLS has a CAFile, a client's CertFile and KeyFile, the ServerName to expect, and
+	// InsecureSkipVerify. They are documented at [tlsconf.Client].
 	TLS = tlsconf.Client
 )
 

@@ -72,8 +72,8 @@ func rules(_ *http.Request, body []byte) (string, error) {
 func service(mentions ...string) st.Service {
 	return st.Service{
 		Rules: rules, Accepted: st.Reply{Status: 200, Body: "ok"},
-		Open: func(origin string) (sink.Sink, error) {
-			return slack.New(slack.Config{URL: origin + "/hook/" + st.Secret, Mentions: mentions})
+		Open: func(origin string, client *http.Client) (sink.Sink, error) {
+			return slack.New(slack.Config{URL: origin + "/hook/" + st.Secret, Mentions: mentions, Client: client})
 		},
 		Refusals: []st.Refusal{
 			{Reply: st.Reply{Status: 400, Body: "invalid_payload"}, Says: "invalid_payload", Permanent: true},
@@ -102,3 +102,5 @@ func TestNewReportsEveryMistake(t *testing.T) {
 	_, err := slack.New(slack.Config{Mentions: []string{"ops"}, Timeout: -1})
 	st.Contains(t, fmt.Sprint(err), "url: is required", "mentions[0]: must be", "timeout: ")
 }
+
+func FuzzReply(f *testing.F) { service().Fuzz(f) }

@@ -62,8 +62,8 @@ func service(mentions ...teams.Mention) st.Service {
 	const failed = "Webhook message delivery failed with error: "
 	return st.Service{
 		Rules: rules, Accepted: st.Reply{Status: 202},
-		Open: func(origin string) (sink.Sink, error) {
-			return teams.New(teams.Config{URL: origin + "/invoke?" + query, Mentions: mentions})
+		Open: func(origin string, client *http.Client) (sink.Sink, error) {
+			return teams.New(teams.Config{URL: origin + "/invoke?" + query, Mentions: mentions, Client: client})
 		},
 		Refusals: []st.Refusal{
 			{Reply: st.Reply{Status: 200, Body: failed + "Microsoft Teams endpoint returned HTTP error 429 with"}, Says: "429 Too Many", Throttled: true},
@@ -98,3 +98,5 @@ func TestNewReportsEveryMistake(t *testing.T) {
 	_, err := teams.New(teams.Config{Mentions: []teams.Mention{{Name: "<b>"}}})
 	st.Contains(t, fmt.Sprint(err), "url: is required", "mentions[0].id: is required", "mentions[0]: cannot hold")
 }
+
+func FuzzReply(f *testing.F) { service().Fuzz(f) }

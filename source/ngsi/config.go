@@ -60,18 +60,18 @@ type Entity struct {
 }
 
 type (
-	// An Attribute declares one value of an entity: its Name, the Type to convert
-	// it to, a JSONPath that picks a part of it, and its Metadata.
+	// An Attribute declares one value of an entity: its Name, the Type to convert it to,
+	// a JSONPath that picks a part of it, and its Metadata. They are documented at [ngsi.Attribute].
 	Attribute = ngsi.Attribute
-	// Metadata declares a value that describes an attribute, with the same fields.
+	// Metadata declares a value that describes an attribute. Its Name, Type and JSONPath are as in [Attribute].
 	Metadata = ngsi.Metadata
 	// A Provider is a server that sends notifications: its URL, Version, Service,
-	// ServicePath, Token and JSON-LD Context.
+	// ServicePath, Token and JSON-LD Context. They are documented at [ngsi.Endpoint].
 	Provider = ngsi.Endpoint
-	// A Version is a generation of the protocol.
+	// A Version is [V1], [V2] or [LD].
 	Version = ngsi.Version
-	// TLS names the listener's certificate and key, and the authorities of its
-	// clients' certificates if it demands them.
+	// TLS has the listener's CertFile and KeyFile, and a ClientCAFile if it demands
+	// certificates of its clients. They are documented at [httpserve.TLS].
 	TLS = httpserve.TLS
 	// A Pool holds the listeners that sources share. The zero value is ready for use.
 	Pool = httpserve.Pool
@@ -92,7 +92,7 @@ func (c *Config) check() error {
 	}
 	for i, e := range c.Entities {
 		for j, p := range e.Providers {
-			errs = append(errs, check.Under(fmt.Sprintf("entities[%d].providers[%d]", i, j), p.Check()))
+			errs = append(errs, check.Under(fmt.Sprintf("entities[%d].providers[%d]", i, j), ngsi.CheckEndpoint(p)))
 		}
 	}
 	return errors.Join(errs...)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/internal/httpserve"
+	"github.com/tocsin/tocsin/internal/redact"
 )
 
 const defaultAddress = "127.0.0.1:8080"
@@ -52,8 +52,8 @@ type Config struct {
 	Pool *Pool `yaml:"-" validate:"-"`
 }
 
-// TLS names the listener's certificate and key, and the authorities of its
-// clients' certificates if it demands them.
+// TLS has the listener's CertFile and KeyFile, and a ClientCAFile if it demands
+// certificates of its clients. They are documented at [httpserve.TLS].
 type TLS = httpserve.TLS
 
 // A Pool holds the listeners that sources share. The zero value is ready for use.
@@ -74,7 +74,7 @@ func (c *Config) check() error {
 	for i, name := range c.Headers {
 		if field := fmt.Sprintf("headers[%d]", i); !httpguts.ValidHeaderFieldName(name) {
 			errs = append(errs, check.Fieldf(field, "is not the name of a header"))
-		} else if isCredential(name) {
+		} else if redact.IsSecretName(name) {
 			errs = append(errs, check.Fieldf(field, "%s carries a credential, which would be stored with the event", name))
 		}
 	}
@@ -101,10 +101,4 @@ func (c *Config) methods() []string {
 		methods[i] = strings.ToUpper(method)
 	}
 	return methods
-}
-
-func isCredential(header string) bool {
-	header = strings.ToLower(header)
-	return slices.ContainsFunc([]string{"authorization", "cookie", "token", "secret", "password", "signature", "api-key", "apikey"},
-		func(word string) bool { return strings.Contains(header, word) })
 }

@@ -132,6 +132,14 @@ func TestPathMethodAndOrigin(t *testing.T) {
 	})
 }
 
+func TestAHeaderThatWouldBeHiddenIsNotKept(t *testing.T) {
+	for name, kept := range map[string]bool{"X-Auth-Key": false, "X-Jwt": false, "X-Credential": false, "Idempotency-Key": true, "X-Author": true} {
+		if _, err := webhook.New(webhook.Config{NoListener: true, Headers: []string{name}}); (err == nil) != kept {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
 func TestTokenAndHeaders(t *testing.T) {
 	onBothTransports(t, webhook.Config{Token: "sesame\n", Headers: []string{"X-Kind", "X-Absent"}}, func(t *testing.T, h *hook) {
 		seen := h.settleAll()

@@ -144,7 +144,7 @@ func (t *translator) fields(e entity) (fields []field) {
 	}
 	for _, a := range e.attributes {
 		for _, m := range a.metadata {
-			add(ngsi.Attribute{Name: a.Get("name").Text}.Member(ngsi.Metadata{Name: m.Get("name").Text}), m)
+			add(ngsi.Member(a.Get("name").Text, m.Get("name").Text), m)
 		}
 	}
 	return fields

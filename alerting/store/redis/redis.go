@@ -20,13 +20,19 @@ import (
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/internal/redisconn"
+	"github.com/tocsin/tocsin/internal/tlsconf"
 )
 
 type (
-	// Connection says how to reach one server, a Cluster, or a master that Sentinel watches.
+	// Connection says how to reach Redis: by Address, by the Addresses of a Cluster or through
+	// Sentinel, with an optional Username, Password, DB and TLS. They are documented at [redisconn.Config].
 	Connection = redisconn.Config
-	// Sentinel says whom to ask for the current master.
+	// Sentinel has the Master, the Sentinels' Addresses, and their own Username and Password.
+	// They are documented at [redisconn.Sentinel].
 	Sentinel = redisconn.Sentinel
+	// TLS has a CAFile, a client's CertFile and KeyFile, the ServerName to expect, and
+	// InsecureSkipVerify. They are documented at [tlsconf.Client].
+	TLS = tlsconf.Client
 )
 
 // Config says where the store is.

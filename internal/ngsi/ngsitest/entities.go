@@ -155,7 +155,7 @@ func (s *Server) post(sub Subscription, notification object) (status int, answer
 	if ip, _ := netip.ParseAddr(r.URL.Hostname()); !ip.IsLoopback() && r.URL.Hostname() != "localhost" {
 		return 0, "", fmt.Errorf("%s is not on loopback", r.URL.Host)
 	}
-	headers := ngsi.Endpoint{Version: sub.Version, Service: sub.Service, ServicePath: sub.ServicePath}.Headers()
+	headers := ngsi.HeadersOf(ngsi.Endpoint{Version: sub.Version, Service: sub.Service, ServicePath: sub.ServicePath})
 	for name, value := range headers {
 		r.Header.Set(name, value)
 	}

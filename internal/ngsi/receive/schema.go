@@ -41,7 +41,7 @@ func (n fieldName) member() string {
 	if n.metadata == "" {
 		return n.attribute
 	}
-	return ngsi.Attribute{Name: n.attribute}.Member(ngsi.Metadata{Name: n.metadata})
+	return ngsi.Member(n.attribute, n.metadata)
 }
 
 func (n fieldName) String() string {

@@ -43,7 +43,7 @@ func newClient(transport http.RoundTripper, duration time.Duration) client {
 
 func (c client) subscribe(ctx context.Context, w *Want, key string) (id string, granted time.Duration, err error) {
 	reference := w.Reference + "?" + keyParameter + key
-	if w.Provider.Speaks() == ngsi.V1 {
+	if ngsi.VersionOf(w.Provider) == ngsi.V1 {
 		id, granted, err = c.subscribeV1(ctx, w, reference)
 	} else {
 		id, err = c.create(ctx, w, reference)
@@ -56,7 +56,7 @@ func (c client) subscribe(ctx context.Context, w *Want, key string) (id string, 
 }
 
 func (c client) renew(ctx context.Context, p ngsi.Endpoint, id string) (granted time.Duration, err error) {
-	if p.Speaks() == ngsi.V1 {
+	if ngsi.VersionOf(p) == ngsi.V1 {
 		return c.renewV1(ctx, p, id)
 	}
 	_, err = c.call(ctx, p, http.MethodPatch, resource(p, id), c.expiry(p))
@@ -64,7 +64,7 @@ func (c client) renew(ctx context.Context, p ngsi.Endpoint, id string) (granted 
 }
 
 func (c client) unsubscribe(ctx context.Context, p ngsi.Endpoint, id string) (err error) {
-	if p.Speaks() == ngsi.V1 {
+	if ngsi.VersionOf(p) == ngsi.V1 {
 		_, err = c.callV1(ctx, p, "unsubscribeContext", requestV1{SubscriptionID: id})
 	} else {
 		_, err = c.call(ctx, p, http.MethodDelete, resource(p, id), nil)
@@ -96,7 +96,7 @@ func (c client) call(ctx context.Context, p ngsi.Endpoint, method, operation str
 	case http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent:
 		return reply{resp.Header.Get("Location"), data}, nil
 	case http.StatusNotFound:
-		if p.Speaks() != ngsi.V1 { // in v1 it is the operation that was not found
+		if ngsi.VersionOf(p) != ngsi.V1 { // in v1 it is the operation that was not found
 			return reply{}, answered(p, errGone, resp.StatusCode, string(data))
 		}
 	}
@@ -105,14 +105,14 @@ func (c client) call(ctx context.Context, p ngsi.Endpoint, method, operation str
 
 func newRequest(ctx context.Context, p ngsi.Endpoint, method, operation string, body any) (*http.Request, error) {
 	var data bytes.Buffer
-	headers := p.Headers()
+	headers := ngsi.HeadersOf(p)
 	if body != nil {
 		if err := json.NewEncoder(&data).Encode(body); err != nil {
 			return nil, err
 		}
 		headers["Content-Type"] = "application/json"
 	}
-	req, err := http.NewRequestWithContext(ctx, method, p.At(operation), &data)
+	req, err := http.NewRequestWithContext(ctx, method, ngsi.URLOf(p, operation), &data)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +147,7 @@ func answered(p ngsi.Endpoint, kind error, code int, text string) error {
 // excerpt makes a provider's text, which may quote the request, fit for a log.
 func excerpt(p ngsi.Endpoint, text string) string {
 	var secrets redact.Secrets
-	secrets.AddHeader("X-Auth-Token", p.Headers()["X-Auth-Token"])
+	secrets.AddHeader("X-Auth-Token", ngsi.HeadersOf(p)["X-Auth-Token"])
 	secrets.AddURL(p.URL)
 	secrets.Add(keyIn(text))
 	return secrets.Excerpt(text, false, 200)

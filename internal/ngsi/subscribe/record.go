@@ -49,7 +49,7 @@ type address struct {
 }
 
 func addressOf(e ngsi.Endpoint) address {
-	return address{redact.URL(e.At("")), e.Speaks(), e.Service, e.ServicePath}
+	return address{redact.URL(ngsi.URLOf(e, "")), ngsi.VersionOf(e), e.Service, e.ServicePath}
 }
 
 // LogValue implements [slog.LogValuer].

@@ -103,7 +103,7 @@ func (c client) create(ctx context.Context, w *Want, reference string) (id strin
 
 // find lists the subscriptions that notify a URL with key in it.
 func (c client) find(ctx context.Context, p ngsi.Endpoint, key string) (ids []string, err error) {
-	if p.Speaks() == ngsi.V1 {
+	if ngsi.VersionOf(p) == ngsi.V1 {
 		return nil, errors.ErrUnsupported
 	}
 	for page := range maxPages {

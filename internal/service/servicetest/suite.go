@@ -19,8 +19,8 @@ import (
 type Service struct {
 	Rules    Rules
 	Accepted Reply
-	// Open returns a sink that posts to the server at origin, and holds [Secret].
-	Open     func(origin string) (sink.Sink, error)
+	// Open returns a sink that posts to the server at origin, and holds [Secret]. The client may be nil.
+	Open     func(origin string, client *http.Client) (sink.Sink, error)
 	Refusals []Refusal
 }
 
@@ -44,7 +44,7 @@ type Session struct {
 func (svc Service) Start(t *testing.T) Session {
 	t.Helper()
 	server := Start(t, svc.Rules, svc.Accepted)
-	out, err := svc.Open(server.URL)
+	out, err := svc.Open(server.URL, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,7 +98,7 @@ func (svc Service) Run(t *testing.T) {
 func (svc Service) fixture(t *testing.T) sinktest.Fixture {
 	server := Start(t, svc.Rules, svc.Accepted)
 	return sinktest.Fixture{
-		Open: func() (sink.Sink, error) { return svc.Open(server.URL) },
+		Open: func() (sink.Sink, error) { return svc.Open(server.URL, nil) },
 		Received: func() (bodies [][]byte, err error) {
 			for _, post := range server.Posts() {
 				// The suite's texts end in a line break, which a message does not keep.

@@ -15,7 +15,7 @@ import (
 // An Action is what was done to a record.
 type Action string
 
-// The actions that [Dumping] can switch on.
+// The actions that a [DumperConfig] can switch on.
 const (
 	Create Action = "CREATE"
 	Read   Action = "READ"
@@ -34,9 +34,8 @@ type Dumper struct {
 	out          *redis.Sink // nil if every action is off
 }
 
-// NewDumper checks its arguments, and does not connect.
-// If every action is off, conn is not used and may be empty.
-func NewDumper(conn Connection, cfg Dumping) (*Dumper, error) {
+// NewDumper checks cfg. It does not connect.
+func NewDumper(cfg DumperConfig) (*Dumper, error) {
 	cfg = cfg.withDefaults()
 	d, err := &Dumper{switches: cfg.switches(), timestampKey: cfg.TimestampKey}, cfg.check()
 	if err != nil {
@@ -44,7 +43,7 @@ func NewDumper(conn Connection, cfg Dumping) (*Dumper, error) {
 	}
 	if cfg.anyOn() {
 		d.out, err = redis.New(redis.Config{
-			Connection: conn, Stream: cfg.StreamName, MaxLength: cfg.StreamLength, Field: cfg.ResultKey,
+			Connection: cfg.Connection, Stream: cfg.StreamName, MaxLength: cfg.StreamLength, Field: cfg.ResultKey,
 		})
 		if err != nil {
 			return nil, fmt.Errorf("stream dumping: %w", err)

@@ -13,11 +13,12 @@ func ExampleDumper() {
 		`RX.STREAM_DUMPING=json:{"DELETE":true,"UPDATE":true,"STREAM_NAME":"dbservice_events"}`,
 		`RX.STREAM_DUMPING.UPDATE=false`,
 	}
-	dumping, err := producer.LoadDumping("", "RX", environ)
+	cfg, err := producer.LoadDumperConfig("", "RX", environ)
 	if err != nil {
 		log.Fatal(err)
 	}
-	dumper, err := producer.NewDumper(producer.Connection{Address: "redis.example:6379"}, dumping)
+	cfg.Connection.Address = "redis.example:6379"
+	dumper, err := producer.NewDumper(cfg)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -25,7 +26,7 @@ func ExampleDumper() {
 
 	// Updates are switched off, so this one goes nowhere.
 	err = dumper.Dump(context.Background(), producer.Update, map[string]string{"id": "CPE1234"})
-	fmt.Println(dumping.Delete, dumping.Update, err)
+	fmt.Println(cfg.Delete, cfg.Update, err)
 	// Output: true false <nil>
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/tocsin/tocsin/sink/redis"
 )
 
-// Connection says how to reach Redis.
+// Connection says how to reach Redis: see [redis.Connection], and beside it the types of its Sentinel and TLS.
 type Connection = redis.Connection
 
 // add writes an entry whose one field is the JSON in body.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -53,11 +54,11 @@ func writeFile(t *testing.T, text string) string {
 	return path
 }
 
-func TestLoadDumping(t *testing.T) {
+func TestLoadDumperConfig(t *testing.T) {
 	const file = "DATABASE: {HOST: db}\nSTREAM_DUMPING:\n  DELETE: true # on\n  UPDATE: false\n  CREATE: true\n" +
 		"  STREAM_NAME: changes\n  STREAM_LENGTH: 500\n  RESULT_KEY: row\n  TIMESTAMP_KEY: at\n"
 	const whole = `RX.STREAM_DUMPING=json:{"DELETE":true,"CREATE":true,"STREAM_NAME":"changes","STREAM_LENGTH":500,"RESULT_KEY":"row","TIMESTAMP_KEY":"at"}`
-	full := producer.Dumping{Delete: true, Create: true, StreamName: "changes", StreamLength: 500, ResultKey: "row", TimestampKey: "at"}
+	full := producer.DumperConfig{Delete: true, Create: true, StreamName: "changes", StreamLength: 500, ResultKey: "row", TimestampKey: "at"}
 	changed := full
 	changed.Delete, changed.StreamLength = false, 7
 	overrides := []string{"RX.STREAM_DUMPING.DELETE=false", "RX.STREAM_DUMPING.STREAM_LENGTH=7"}
@@ -65,10 +66,10 @@ func TestLoadDumping(t *testing.T) {
 	tests := []struct {
 		name, file string
 		environ    []string
-		want       producer.Dumping
+		want       producer.DumperConfig
 	}{
-		{"nothing", "", nil, producer.Dumping{}},
-		{"no section", "DATABASE: {}\n", nil, producer.Dumping{}},
+		{"nothing", "", nil, producer.DumperConfig{}},
+		{"no section", "DATABASE: {}\n", nil, producer.DumperConfig{}},
 		{"file", file, []string{"RX.OTHER=json:{", "QX.STREAM_DUMPING.DELETE=false"}, full},
 		{"file saved on Windows", "\uFEFF" + strings.ReplaceAll(file, "\n", "\r\n"), nil, full},
 		{"variable", "", []string{whole}, full},
@@ -81,15 +82,15 @@ func TestLoadDumping(t *testing.T) {
 		if tt.file != "" {
 			path = writeFile(t, tt.file)
 		}
-		if got, err := producer.LoadDumping(path, "RX", tt.environ); err != nil || got != tt.want {
+		if got, err := producer.LoadDumperConfig(path, "RX", tt.environ); err != nil || !reflect.DeepEqual(got, tt.want) {
 			t.Errorf("%s: got %+v, %v, want %+v", tt.name, got, err, tt.want)
 		}
 	}
 }
 
-func TestLoadDumpingNamesEveryMistake(t *testing.T) {
+func TestLoadDumperConfigNamesEveryMistake(t *testing.T) {
 	path := writeFile(t, "STREAM_DUMPING:\n  DELTE: true\n  CREATE: true\n  STREAM_LENGTH: -1\n  TIMESTAMP_KEY: action\n")
-	_, err := producer.LoadDumping(path, "RX", []string{"RX.STREAM_DUMPING.UPDATE=perhaps"})
+	_, err := producer.LoadDumperConfig(path, "RX", []string{"RX.STREAM_DUMPING.UPDATE=perhaps"})
 	for _, want := range []string{
 		`service.yaml:2:3: STREAM_DUMPING.DELTE: unknown key; did you mean "DELETE"?`,
 		"service.yaml:4:18: STREAM_DUMPING.STREAM_LENGTH: must be at least 0",
@@ -100,7 +101,7 @@ func TestLoadDumpingNamesEveryMistake(t *testing.T) {
 		}
 	}
 	for _, path := range []string{path + ".missing", writeFile(t, "- a list\n")} {
-		if _, err := producer.LoadDumping(path, "RX", nil); err == nil || !strings.Contains(err.Error(), path) {
+		if _, err := producer.LoadDumperConfig(path, "RX", nil); err == nil || !strings.Contains(err.Error(), path) {
 			t.Errorf("got %v, want an error that names %s", err, path)
 		}
 	}
@@ -108,7 +109,7 @@ func TestLoadDumpingNamesEveryMistake(t *testing.T) {
 
 func TestDumperRecordsTheActionsThatAreOn(t *testing.T) {
 	conn := redistest.Start(t).Config()
-	dumper := must(producer.NewDumper(conn, producer.Dumping{Create: true, Delete: true, StreamName: "s", StreamLength: 2}))(t)
+	dumper := must(producer.NewDumper(producer.DumperConfig{Connection: conn, Create: true, Delete: true, StreamName: "s", StreamLength: 2}))(t)
 	defer dumper.Close()
 	for _, action := range []producer.Action{producer.Delete, producer.Create, producer.Update, producer.Read, producer.Delete} {
 		if err := dumper.Dump(t.Context(), action, json.RawMessage(`{"id": "CPE1", "big": 9007199254740993}`)); err != nil {
@@ -124,7 +125,7 @@ func TestDumperRecordsTheActionsThatAreOn(t *testing.T) {
 
 func TestDumperRefusals(t *testing.T) {
 	server := redistest.Start(t)
-	dumper := must(producer.NewDumper(server.Config(), producer.Dumping{Create: true, StreamName: "s", TimestampKey: "at"}))(t)
+	dumper := must(producer.NewDumper(producer.DumperConfig{Connection: server.Config(), Create: true, StreamName: "s", TimestampKey: "at"}))(t)
 	defer dumper.Close()
 	for want, record := range map[string]any{
 		"not a JSON object": []int{1},
@@ -145,7 +146,7 @@ func TestDumperRefusals(t *testing.T) {
 }
 
 func TestADumperThatIsOffNeedsNoRedis(t *testing.T) {
-	dumper := must(producer.NewDumper(producer.Connection{}, producer.Dumping{}))(t)
+	dumper := must(producer.NewDumper(producer.DumperConfig{}))(t)
 	if err := errors.Join(dumper.Dump(t.Context(), producer.Delete, struct{}{}), dumper.Close()); err != nil {
 		t.Error(err)
 	}

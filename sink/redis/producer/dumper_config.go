@@ -9,8 +9,12 @@ import (
 	"github.com/tocsin/tocsin/internal/document"
 )
 
-// Dumping is a STREAM_DUMPING section. The zero value records nothing.
-type Dumping struct {
+// DumperConfig describes a [Dumper], with the keys of a STREAM_DUMPING section.
+// The zero value records nothing.
+type DumperConfig struct {
+	// Connection is no part of the section, and may be empty if every action is off.
+	Connection Connection `yaml:"-" validate:"-"`
+
 	// Create, Read, Update and Delete each switch on the [Action] of the same name.
 	Create bool `yaml:"CREATE,omitempty"`
 	Read   bool `yaml:"READ,omitempty"`
@@ -29,23 +33,23 @@ type Dumping struct {
 
 const dumpingSection = "STREAM_DUMPING"
 
-// LoadDumping reads the STREAM_DUMPING section of a YAML or JSON file, and ignores
-// the file's other sections. An empty path means no file.
+// LoadDumperConfig reads the STREAM_DUMPING section of a YAML or JSON file, and ignores
+// the file's other sections. An empty path means no file. Connection is left to the caller.
 //
 // The variables <prefix>.STREAM_DUMPING=json:{...}, which replaces the section, and
 // <prefix>.STREAM_DUMPING.<KEY> are laid over it. They come from environ, which is as
 // [os.Environ] gives it. Every mistake is reported, with its line or its variable.
-func LoadDumping(path, prefix string, environ []string) (Dumping, error) {
+func LoadDumperConfig(path, prefix string, environ []string) (DumperConfig, error) {
 	var (
 		root    *document.Node
 		fileErr error
 	)
 	if path != "" {
 		if root, fileErr = document.ReadFile(path); root == nil {
-			return Dumping{}, fileErr
+			return DumperConfig{}, fileErr
 		}
 		if root.Kind != document.Map && root.Kind != document.Null {
-			return Dumping{}, root.Errorf("must be %v, not %v", document.Map, root.Kind)
+			return DumperConfig{}, root.Errorf("must be %v, not %v", document.Map, root.Kind)
 		}
 	}
 	vars := slices.DeleteFunc(document.Variables(prefix, environ), func(v document.Variable) bool {
@@ -54,7 +58,7 @@ func LoadDumping(path, prefix string, environ []string) (Dumping, error) {
 	root, varsErr := document.Overlay(root, vars)
 
 	var (
-		d    Dumping
+		d    DumperConfig
 		errs = []error{fileErr, varsErr}
 	)
 	if section := root.Get(dumpingSection); section != nil {
@@ -62,23 +66,23 @@ func LoadDumping(path, prefix string, environ []string) (Dumping, error) {
 		errs = append(errs, section.Locate(d.check()))
 	}
 	if err := document.Join(errs...); err != nil {
-		return Dumping{}, err
+		return DumperConfig{}, err
 	}
 	return d, nil
 }
 
-func (d Dumping) switches() map[Action]bool {
+func (d DumperConfig) switches() map[Action]bool {
 	return map[Action]bool{Create: d.Create, Read: d.Read, Update: d.Update, Delete: d.Delete}
 }
 
-func (d Dumping) withDefaults() Dumping {
+func (d DumperConfig) withDefaults() DumperConfig {
 	d.ResultKey, d.TimestampKey = cmp.Or(d.ResultKey, "dbservice_data"), cmp.Or(d.TimestampKey, "ts")
 	return d
 }
 
-func (d Dumping) anyOn() bool { return d.Create || d.Read || d.Update || d.Delete }
+func (d DumperConfig) anyOn() bool { return d.Create || d.Read || d.Update || d.Delete }
 
-func (d Dumping) check() error {
+func (d DumperConfig) check() error {
 	errs := []error{check.Struct(d)}
 	if d.anyOn() && d.StreamName == "" {
 		errs = append(errs, check.Fieldf("STREAM_NAME", "is required when an action is switched on"))
