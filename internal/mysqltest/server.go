@@ -86,7 +86,7 @@ func Start(t testing.TB, flavor Flavor, options ...Option) *Server {
 	for _, option := range options {
 		option(s)
 	}
-	s.must(os.CopyFS(filepath.Join(s.dir, "data"), os.DirFS(s.template())))
+	s.must(os.CopyFS(s.DataDir(), os.DirFS(s.template())))
 	s.must(os.WriteFile(filepath.Join(s.dir, "init.sql"), fmt.Appendf(nil, `SET sql_log_bin = 0;
 CREATE DATABASE IF NOT EXISTS %[1]s CHARACTER SET utf8mb4;
 CREATE USER IF NOT EXISTS %[2]s@'%%' IDENTIFIED BY '%[3]s';
@@ -131,6 +131,9 @@ func find(t testing.TB, flavor Flavor) string {
 	t.Skipf("needs a %s server, and %s is missing", flavor, names[0])
 	return ""
 }
+
+// DataDir holds the tables and the binary log.
+func (s *Server) DataDir() string { return filepath.Join(s.dir, "data") }
 
 // DSN says how [User] reaches [Database].
 func (s *Server) DSN() string { return s.DSNFor(User, Password) }
@@ -197,7 +200,7 @@ func (s *Server) launch() bool {
 
 func (s *Server) commandLine() []string {
 	host, port, _ := strings.Cut(s.Addr, ":")
-	args := append(s.storageArgs(filepath.Join(s.dir, "data")),
+	args := append(s.storageArgs(s.DataDir()),
 		"--bind-address="+host, "--port="+port, "--skip-name-resolve", "--server-id=1",
 		"--socket=s.sock", // relative, as a socket's path must be short
 		"--pid-file=server.pid", "--tmpdir="+s.dir, "--init-file="+filepath.Join(s.dir, "init.sql"),

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"regexp"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -39,6 +38,8 @@ func TestBinlog(t *testing.T) {
 			{"EveryKindOfTransaction", testEveryKindOfTransaction},
 			{"XA", testXA},
 			{"Rollbacks", testRollbacks},
+			{"OnlyWhatCommitted", testOnlyWhatCommitted},
+			{"LargeXA", testLargeXA},
 			{"Compression", testCompression},
 			{"IncompleteRows", testIncompleteRows},
 			{"Heartbeats", testHeartbeats},
@@ -47,6 +48,7 @@ func TestBinlog(t *testing.T) {
 			{"Peculiarities", testPeculiarities},
 			{"Purge", testPurge},
 			{"Restart", testRestart},
+			{"CutShort", testCutShort},
 		} {
 			t.Run(c.name, func(t *testing.T) { c.test(t, db) })
 		}
@@ -212,59 +214,6 @@ func testEveryKindOfTransaction(t *testing.T, db *mysqltest.Server) {
 	s.ack(nil, s.open().expect(all...)[:3]...) // a savepoint is not a commit
 	s.ack(nil, s.open().expect(all[3:]...)[0])
 	s.open().expect(all[4])
-}
-
-func testXA(t *testing.T, db *mysqltest.Server) {
-	db.Exec("CREATE TABLE branches (id INT PRIMARY KEY, v LONGTEXT)")
-	s := newTail(t, db, mysql.Config{Tables: []string{"branches"}}).open()
-	branch := func(row string, last ...string) {
-		execAll(db, "XA START 'a b', 'c'", "INSERT INTO branches VALUES "+row, "XA END 'a b', 'c'")
-		execAll(db, last...)
-	}
-	const prepare, commit = "XA PREPARE 'a b', 'c'", "XA COMMIT 'a b', 'c'"
-	branch("(1, NULL)", prepare, "XA ROLLBACK 'a b', 'c'")
-	branch("(2, NULL)", commit+" ONE PHASE")
-	s.ack(nil, s.expect(inserted(2))...)
-
-	branch("(3, NULL), (4, NULL)", prepare)
-	for start := time.Now(); !strings.Contains(s.saved(), "prepared"); time.Sleep(10 * time.Millisecond) {
-		if time.Since(start) > patience {
-			t.Fatalf("saved only %s", s.saved())
-		}
-	}
-	s.open() // a restart between the phases
-	db.Exec(commit)
-	first := s.expect(inserted(3), inserted(4))
-	s.ack(nil, first[0])
-	again := s.open().expect(inserted(3), inserted(4))
-	if s.ack(nil, again...); again[1].ID != first[1].ID || !slices.Equal(again[1].Headers, first[1].Headers) {
-		t.Errorf("got %v, and then %v", first[1], again[1])
-	}
-
-	branch("(5, NULL), (6, REPEAT('a', 5000000)), (7, NULL)", prepare, commit) // too large to keep back
-	db.Exec("INSERT INTO branches (id) VALUES (8)")
-	s.ack(nil, s.expect(inserted(5))[0], s.next(1)[0])
-	s.ack(nil, s.expect(inserted(7), inserted(8))...)
-	if s.open(); strings.Contains(s.saved(), "prepared") {
-		t.Errorf("saved %.200s", s.saved())
-	}
-}
-
-// A server logs rows that were rolled back, if their transaction also did something that cannot be.
-func testRollbacks(t *testing.T, db *mysqltest.Server) {
-	if db.Flavor != mysqltest.MariaDB && !strings.Contains(t.Name(), "without_GTIDs") {
-		t.Skip("GTIDs forbid such transactions")
-	}
-	execAll(db, "CREATE TABLE undone (id INT PRIMARY KEY, v TEXT)", "CREATE TABLE lasting (id INT PRIMARY KEY, v TEXT) ENGINE = MyISAM")
-	s := newTail(t, db, mysql.Config{Tables: []string{"undone", "lasting"}}).open()
-	insert := func(id int) string { return fmt.Sprintf("INSERT INTO undone (id) VALUES (%d)", id) }
-	for lasting, seen := range map[string][]string{"INSERT INTO lasting (id) VALUES (9)": {inserted(9)}, "CREATE TEMPORARY TABLE scratch (id INT)": nil} {
-		const tidy = "DROP TEMPORARY TABLE IF EXISTS scratch"
-		execAll(db, "BEGIN", insert(1), "SAVEPOINT a", insert(2), "SAVEPOINT `b c`", insert(3), lasting, "ROLLBACK TO `B C`",
-			insert(4), "SAVEPOINT a", insert(5), "ROLLBACK TO a", "COMMIT", tidy, "DELETE FROM lasting")
-		execAll(db, "BEGIN", insert(6), lasting, "ROLLBACK", tidy, insert(7), "DELETE FROM undone", "DELETE FROM lasting")
-		s.expect(slices.Concat(seen, []string{inserted(1), inserted(2), inserted(4)}, seen, []string{inserted(7)})...)
-	}
 }
 
 func testCompression(t *testing.T, db *mysqltest.Server) {

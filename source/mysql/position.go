@@ -19,6 +19,8 @@ type position struct {
 	Unread []string `json:"unread,omitempty"`
 	// Prepared has the changes of the XA transactions before Log that are undecided there, by XID.
 	Prepared map[string][]preparedChange `json:"prepared,omitempty"`
+	// PreparedAt has the places of those whose changes are too many for that.
+	PreparedAt map[string]logEntry `json:"prepared_at,omitempty"`
 	// Poll has a place for each table that has been polled.
 	Poll map[string]pollPlace `json:"poll,omitempty"`
 }

@@ -37,6 +37,7 @@ func TestAPositionOfVersion1KeepsItsSnapshotAndItsPolls(t *testing.T) {
 	for _, saved := range []string{
 		`{"version":1,"log":{"flavor":"mariadb"},"unread":["shop.orders"]}`,
 		`{"version":1,"log":{"flavor":"mariadb"},"prepared":{"X'78',X'',1":[{"id":"0-1-9/a.b/1","order":"a.b/7","data":"{}","error":"why"}]}}`,
+		`{"version":1,"log":{"flavor":"mariadb"},"prepared_at":{"X'78',X'',1":{"id":"0-1-9","before":{"flavor":"mariadb","gtids":"0-1-8"},"undone":[{"first":1,"last":2}]}}}`,
 		`{"version":1,"poll":{"shop.orders":{"clock":"changed","from":1772357400,"sent":"AAAAAAAAAAE="}}}`,
 	} {
 		p, err := decodePosition([]byte(saved))

@@ -14,7 +14,8 @@ func (s *Source) prepare(ctx context.Context, log *slog.Logger, saved position) 
 		return polls.run, from, err
 	}
 	tail, first := &follower{source: s, log: log}, snapshot{source: s, log: log}
-	from, err := tail.prepare(ctx, position{Log: saved.Log, Unread: saved.Unread, Prepared: saved.Prepared})
+	saved.Poll = nil
+	from, err := tail.prepare(ctx, saved)
 	if err == nil && s.cfg.Snapshot && saved.Log == (logPlace{}) {
 		from, err = first.plan(ctx, from)
 	}

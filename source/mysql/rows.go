@@ -45,7 +45,7 @@ func (r *logReader) tableOf(e *replication.TableMapEvent) *loggedTable {
 // mapTable takes the names from the log itself, since the server's schema may be newer than the rows.
 func (r *logReader) mapTable(raw []byte, e *replication.TableMapEvent) error {
 	t := r.tableOf(e)
-	if t == nil {
+	if t == nil || !r.to.wantsRows(&r.current) {
 		return nil
 	}
 	if description := r.events.body(raw)[tableIDSize:]; !bytes.Equal(description, t.description) {
@@ -69,7 +69,7 @@ func (r *logReader) mapTable(raw []byte, e *replication.TableMapEvent) error {
 // handOut makes messages of the rows in an event.
 func (r *logReader) handOut(header *replication.EventHeader, e *replication.RowsEvent) error {
 	t := r.tableOf(e.Table)
-	if t == nil {
+	if t == nil || !r.to.wantsRows(&r.current) {
 		return nil
 	}
 	if t.transaction != r.transactions {
@@ -107,7 +107,7 @@ func (r *logReader) handOut(header *replication.EventHeader, e *replication.Rows
 		case kind == opUpdate:
 			err = r.update(t, first, images[0], images[1])
 		default:
-			err = r.hold(r.message(t, kind, first, images[0], nil))
+			err = r.to.add(&r.current, r.message(t, kind, first, images[0], nil))
 		}
 		if err != nil {
 			return err
@@ -132,7 +132,7 @@ func (r *logReader) update(t *loggedTable, image int, before, after []any) error
 	if r.source.cfg.Deletes {
 		t.oldKey, t.key = t.columns.AppendKey(t.oldKey[:0], before), t.columns.AppendKey(t.key[:0], after)
 		if !bytes.Equal(t.oldKey, t.key) {
-			if err := r.hold(r.message(t, opDelete, image, before, nil)); err != nil {
+			if err := r.to.add(&r.current, r.message(t, opDelete, image, before, nil)); err != nil {
 				return err
 			}
 		}
@@ -141,7 +141,7 @@ func (r *logReader) update(t *loggedTable, image int, before, after []any) error
 	if r.source.cfg.Before {
 		t.before = t.columns.AppendRow(t.before, before)
 	}
-	return r.hold(r.message(t, opUpdate, image+1, after, t.before))
+	return r.to.add(&r.current, r.message(t, opUpdate, image+1, after, t.before))
 }
 
 func (r *logReader) message(t *loggedTable, kind op, image int, row []any, before []byte) source.Message {
@@ -153,24 +153,11 @@ func (r *logReader) message(t *loggedTable, kind op, image int, row []any, befor
 func (r *logReader) unreadable(t *loggedTable, kind op, image int, cause error) error {
 	m := t.writer.message(change{id: r.id(t, image), op: kind, at: r.current.at, row: []byte("null")})
 	m.Err = fmt.Errorf("mysql: table %s: %w", t.name, cause)
-	return r.hold(m)
+	return r.to.add(&r.current, m)
 }
 
 func (r *logReader) id(t *loggedTable, image int) string {
 	t.id = append(append(append(t.id[:0], r.current.id...), '/'), t.writer.orderPrefix...)
 	t.id = strconv.AppendInt(t.id, int64(image), 10)
 	return string(t.id)
-}
-
-// send passes over what an earlier connection handed out before it broke.
-func (r *logReader) send(m source.Message) error {
-	r.current.messages++
-	if r.current.id == r.handed.transaction && r.current.messages <= r.handed.messages {
-		return nil
-	}
-	if err := r.out.add(r.ctx, m); err != nil {
-		return err
-	}
-	r.handed = handed{r.current.id, r.current.messages}
-	return nil
 }
