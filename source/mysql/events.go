@@ -75,18 +75,23 @@ func (p *eventParser) body(raw []byte) []byte {
 	return raw[replication.EventHeaderSize : len(raw)-p.checksumSize]
 }
 
-// describe parses a table map with its metadata. The result keeps raw.
-func (p *eventParser) describe(raw []byte) (*replication.TableMapEvent, error) {
+// describe parses a table map with its metadata, and says which of its columns are COMPRESSED.
+func (p *eventParser) describe(raw []byte) (full *replication.TableMapEvent, compressed []int, err error) {
 	parser := replication.NewBinlogParser() // a lasting one would remember every table
 	parser.SetFlavor(p.flavor)
 	if _, err := parser.Parse(p.format); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	e, err := parser.Parse(raw)
+	e, err := parser.Parse(bytes.Clone(raw))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return e.Event.(*replication.TableMapEvent), nil
+	if compressed = column.MaskCompressed(e.Event.(*replication.TableMapEvent).ColumnType); compressed != nil {
+		if e, err = parser.Parse(e.RawData); err != nil { // of which the types are a part
+			return nil, nil, err
+		}
+	}
+	return e.Event.(*replication.TableMapEvent), compressed, nil
 }
 
 // decodeRows fills in the rows of e, which must be the latest event.

@@ -108,6 +108,7 @@ func (r *logReader) handle(raw []byte, end uint32) error {
 		return r.end(prepared, end)
 	case replication.INCIDENT_EVENT:
 		r.log.Error("the server says that changes are missing from its log here", "after", r.place.String())
+	default:
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,9 +28,11 @@ type loggedTable struct {
 	name   tableName
 	writer *changeWriter
 
-	description []byte // the table map that the next two came from
+	description []byte // the table map that the next four came from
 	unsigned    unsignedColumns
-	columns     *column.Table // nil if the map has no names
+	compressed  bool
+	columns     *column.Table
+	fault       error // in place of columns
 
 	// images counts its row images in the numbered transaction, which makes IDs that
 	// depend neither on the settings nor on how a server divides rows among events.
@@ -49,21 +52,35 @@ func (r *logReader) mapTable(raw []byte, e *replication.TableMapEvent) error {
 		return nil
 	}
 	if description := r.events.body(raw)[tableIDSize:]; !bytes.Equal(description, t.description) {
-		full, err := r.events.describe(bytes.Clone(raw))
-		if err != nil {
+		if err := r.describe(t, raw); err != nil {
 			return err
 		}
-		conn, err := r.source.server.connect(r.ctx)
-		if err != nil {
-			return err
-		}
-		defer hangUp(conn)
-		if t.columns, err = column.FromLog(conn, full); err != nil && !errors.Is(err, column.ErrNoMetadata) {
-			return err
-		}
-		t.description, t.unsigned = bytes.Clone(description), findUnsigned(full)
+		t.description = bytes.Clone(description)
+	}
+	if t.compressed {
+		column.MaskCompressed(e.ColumnType) // which is part of raw
+		_, err := r.events.parse(raw)
+		return err
 	}
 	return nil
+}
+
+func (r *logReader) describe(t *loggedTable, raw []byte) error {
+	full, compressed, err := r.events.describe(raw)
+	if err != nil {
+		return err
+	}
+	conn, err := r.source.server.connect(r.ctx)
+	if err != nil {
+		return err
+	}
+	defer hangUp(conn)
+	t.unsigned, t.compressed, t.fault = findUnsigned(full), len(compressed) > 0, nil
+	t.columns, err = column.FromLog(conn, full, compressed)
+	if fault, ok := errors.AsType[column.Fault](err); ok {
+		t.fault, err = fault, nil
+	}
+	return err
 }
 
 // handOut makes messages of the rows in an event.
@@ -79,23 +96,12 @@ func (r *logReader) handOut(header *replication.EventHeader, e *replication.Rows
 	if err := r.events.decodeRows(e); err != nil {
 		// Reading it again would end the same way, so it must not hold up the rest.
 		t.images++
-		return r.unreadable(t, kind, t.images, err)
+		return r.unreadable(t, kind, t.images, cmp.Or(t.fault, err))
 	}
 	if kind == opUpdate {
 		step = 2 // before, then after
 	}
-	for _, row := range e.Rows {
-		t.unsigned.mend(row)
-	}
-	var fault error
-	switch {
-	case t.columns == nil:
-		fault = column.ErrNoMetadata
-	case header.EventType == replication.PARTIAL_UPDATE_ROWS_EVENT:
-		fault = errPartialJSON
-	case slices.ContainsFunc(e.SkippedColumns, func(skipped []int) bool { return len(skipped) > 0 }):
-		fault = errPartialRow
-	}
+	fault := t.ready(header, e)
 	for images := range slices.Chunk(e.Rows, step) {
 		first := t.images + 1
 		t.images += step
@@ -104,12 +110,36 @@ func (r *logReader) handOut(header *replication.EventHeader, e *replication.Rows
 		case kind == opDelete && !r.source.cfg.Deletes:
 		case fault != nil:
 			err = r.unreadable(t, kind, t.images, fault)
+		case t.columns.IsHistory(images[0]):
+		case kind == opUpdate && t.columns.IsHistory(images[1]): // how a system-versioned table deletes
+			if r.source.cfg.Deletes {
+				err = r.to.add(&r.current, r.message(t, opDelete, first, images[0], nil))
+			}
 		case kind == opUpdate:
 			err = r.update(t, first, images[0], images[1])
 		default:
 			err = r.to.add(&r.current, r.message(t, kind, first, images[0], nil))
 		}
 		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ready finishes the decoding of e's rows, or says why they make no messages.
+func (t *loggedTable) ready(header *replication.EventHeader, e *replication.RowsEvent) error {
+	switch {
+	case t.fault != nil:
+		return t.fault
+	case header.EventType == replication.PARTIAL_UPDATE_ROWS_EVENT:
+		return errPartialJSON
+	case slices.ContainsFunc(e.SkippedColumns, func(skipped []int) bool { return len(skipped) > 0 }):
+		return errPartialRow
+	}
+	for _, row := range e.Rows {
+		t.unsigned.mend(row)
+		if err := t.columns.Inflate(row); err != nil {
 			return err
 		}
 	}

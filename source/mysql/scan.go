@@ -34,15 +34,6 @@ func (s *server) connectToScan(ctx context.Context) (*client.Conn, error) {
 	return conn, nil
 }
 
-func execute(conn *client.Conn, statements ...string) error {
-	for _, statement := range statements {
-		if _, err := queryText(conn, statement); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // scan streams a query's rows, so memory stays flat: while each waits, so does the server.
 // After an error the connection is of no more use.
 func scan(conn *client.Conn, query string, each func(row []proto.FieldValue) error) error {

@@ -13,6 +13,7 @@ import (
 	proto "github.com/go-mysql-org/go-mysql/mysql"
 
 	"github.com/tocsin/tocsin/source"
+	"github.com/tocsin/tocsin/source/mysql/internal/column"
 )
 
 const (
@@ -107,25 +108,20 @@ func errorCode(err error) uint16 {
 	return 0
 }
 
-// queryText runs a statement whose answer is small, and returns its rows as text.
+// queryText is [column.Query], with errors that name the statement.
 func queryText(conn *client.Conn, statement string) ([][]string, error) {
-	result, err := conn.Execute(statement)
+	rows, err := column.Query(conn, statement)
 	if err != nil {
 		return nil, fmt.Errorf("mysql: %s: %w", statement, err)
 	}
-	defer result.Close()
-	if result.Resultset == nil {
-		return nil, nil
-	}
-	rows := make([][]string, result.RowNumber())
-	for i := range rows {
-		for j := range result.ColumnNumber() {
-			text, err := result.GetString(i, j)
-			if err != nil {
-				return nil, fmt.Errorf("mysql: %s: %w", statement, err)
-			}
-			rows[i] = append(rows[i], strings.Clone(text))
+	return rows, nil
+}
+
+func execute(conn *client.Conn, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := queryText(conn, statement); err != nil {
+			return err
 		}
 	}
-	return rows, nil
+	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"testing"
 
-	"golang.org/x/text/encoding/japanese"
 	"pgregory.net/rapid"
 )
 
@@ -17,7 +16,7 @@ func sample() (*Table, []any) {
 	}
 	add(kindInteger, uint64(1<<63))
 	add(kindText, "link down")
-	add(kindText, "\x95\x5c").charset = multibyte(japanese.ShiftJIS)
+	add(kindText, "\x95\x5c").charset = (&codeTable{long: map[uint64]rune{0x955c: '表'}}).decode
 	add(kindBinary, "\x01").width = 16
 	add(kindDouble, 0.25)
 	add(kindDecimal, "19.90")

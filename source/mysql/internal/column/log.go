@@ -2,8 +2,8 @@ package column
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,8 +13,12 @@ import (
 
 const binaryCollation = 63
 
-// ErrNoMetadata says that rows were logged without their columns' names.
-var ErrNoMetadata = errors.New("the rows were logged without column names; run SET GLOBAL binlog_row_metadata = 'FULL'")
+// A Fault says why none of the rows under a table map can be read, and how to mend that for later ones.
+type Fault string
+
+func (f Fault) Error() string { return string(f) }
+
+const errNoMetadata Fault = "the rows were logged without column names; run SET GLOBAL binlog_row_metadata = 'FULL'"
 
 // Configure has the log's values decoded as [Table.AppendRow] expects them.
 func Configure(cfg *replication.BinlogSyncerConfig) {
@@ -25,20 +29,21 @@ func Configure(cfg *replication.BinlogSyncerConfig) {
 
 // FromLog prepares for the rows that follow a table map. It asks the server what the log leaves
 // out: character sets, and which of MariaDB's columns are JSON, UUID or INET, which takes SELECT.
-func FromLog(q Querier, e *replication.TableMapEvent) (*Table, error) {
+func FromLog(q Querier, e *replication.TableMapEvent, compressed []int) (*Table, error) {
 	t, err := fromLog(q, e)
 	if err != nil {
 		return nil, fmt.Errorf("table %s.%s: %w", e.Schema, e.Table, err)
 	}
+	t.compressed = compressed
 	return t, nil
 }
 
 func fromLog(q Querier, e *replication.TableMapEvent) (*Table, error) {
 	names := e.ColumnNameString()
 	if len(names) != len(e.ColumnType) {
-		return nil, ErrNoMetadata
+		return nil, errNoMetadata
 	}
-	declared, err := declaredKinds(q, string(e.Schema), string(e.Table))
+	declared, err := declarationOf(q, string(e.Schema), string(e.Table))
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +52,18 @@ func fromLog(q Querier, e *replication.TableMapEvent) (*Table, error) {
 	t, known, charsetNames := &Table{}, charsets{}, map[uint64]string{0: "", binaryCollation: ""}
 	for i, name := range names {
 		collation := max(collations[i], labelCollations[i]) // it is in one at most
-		c := loggedColumn(e, i, collation, declared[name])
+		c := loggedColumn(e, i, collation, declared.kinds[name])
+		switch wireType := e.ColumnType[i]; {
+		case declared.oldFractions[name] && slices.Contains([]byte{mysql.MYSQL_TYPE_TIME, mysql.MYSQL_TYPE_DATETIME, mysql.MYSQL_TYPE_TIMESTAMP}, wireType):
+			return nil, Fault(fmt.Sprintf("column %s has fractions in the format of MariaDB 5.3; run ALTER TABLE %s FORCE", name, Quote(string(e.Schema), string(e.Table))))
+		case wireType == mysql.MYSQL_TYPE_TIMESTAMP2 && (name == declared.rowStart || name == declared.rowEnd):
+			if name == declared.rowEnd {
+				t.rowEnd = &i
+			}
+			if declared.rowStart != "" {
+				c.member = ""
+			}
+		}
 		if _, ok := charsetNames[collation]; !ok {
 			if charsetNames[collation], err = charsetOf(q, collation); err != nil {
 				return nil, err
@@ -62,7 +78,9 @@ func fromLog(q Querier, e *replication.TableMapEvent) (*Table, error) {
 		t.columns = append(t.columns, c)
 	}
 	for _, i := range e.PrimaryKey {
-		t.key = append(t.key, int(i)) //nolint:gosec // a column's number
+		if names[i] != declared.rowEnd {
+			t.key = append(t.key, int(i)) //nolint:gosec // a column's number
+		}
 	}
 	return t, nil
 }
@@ -118,9 +136,10 @@ func kindOf(wireType byte) kind {
 		return kindDouble
 	case mysql.MYSQL_TYPE_NEWDECIMAL:
 		return kindDecimal
-	case mysql.MYSQL_TYPE_DATE, mysql.MYSQL_TYPE_DATETIME, mysql.MYSQL_TYPE_DATETIME2,
-		mysql.MYSQL_TYPE_TIMESTAMP, mysql.MYSQL_TYPE_TIMESTAMP2:
+	case mysql.MYSQL_TYPE_DATE, mysql.MYSQL_TYPE_DATETIME, mysql.MYSQL_TYPE_DATETIME2, mysql.MYSQL_TYPE_TIMESTAMP:
 		return kindDate
+	case mysql.MYSQL_TYPE_TIMESTAMP2:
+		return kindTimestamp
 	case mysql.MYSQL_TYPE_TIME, mysql.MYSQL_TYPE_TIME2:
 		return kindTime
 	case mysql.MYSQL_TYPE_JSON:
@@ -136,7 +155,7 @@ func kindOf(wireType byte) kind {
 func charsetOf(q Querier, collation uint64) (string, error) {
 	// MariaDB numbers its newer collations only in the second table.
 	for _, table := range []string{"COLLATIONS", "COLLATION_CHARACTER_SET_APPLICABILITY"} {
-		rows, err := query(q, fmt.Sprintf("SELECT CHARACTER_SET_NAME FROM information_schema.%s WHERE ID = %d", table, collation))
+		rows, err := Query(q, fmt.Sprintf("SELECT CHARACTER_SET_NAME FROM information_schema.%s WHERE ID = %d", table, collation))
 		if err != nil {
 			return "", fmt.Errorf("collation %d: %w", collation, err)
 		}

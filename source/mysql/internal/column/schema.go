@@ -1,13 +1,9 @@
 package column
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/go-mysql-org/go-mysql/mysql"
 )
 
 // Session is the statement that readies a connection for [Table.Select]. Text then
@@ -24,11 +20,11 @@ func FromSchema(q Querier, database, table string) (*Table, error) {
 }
 
 func fromSchema(q Querier, database, table string) (*Table, error) {
-	rows, err := query(q, "SHOW FULL COLUMNS FROM "+Quote(database, table))
+	rows, err := Query(q, "SHOW FULL COLUMNS FROM "+Quote(database, table))
 	if err != nil {
 		return nil, err
 	}
-	declared, err := declaredKinds(q, database, table)
+	declared, err := declarationOf(q, database, table)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +33,7 @@ func fromSchema(q Querier, database, table string) (*Table, error) {
 		name, sqlType := row[0], row[1]
 		charsetName, _, _ := strings.Cut(row[2], "_") // a collation starts with it
 		c := newColumn(name, namedKind(sqlType))
-		if c.kind == kindText && declared[name] == kindJSON {
+		if c.kind == kindText && declared.kinds[name] == kindJSON {
 			c.kind = kindJSON
 		}
 		if c.charset, err = known.find(q, charsetName); err != nil {
@@ -45,15 +41,15 @@ func fromSchema(q Querier, database, table string) (*Table, error) {
 		}
 		t.columns = append(t.columns, c)
 	}
-	t.key, err = t.primaryKey(q, database, table)
+	t.key, err = t.primaryKey(q, database, table, declared.rowEnd)
 	return t, err
 }
 
 // primaryKey returns the key that the log would name: failing a declared one, the server
 // takes the first unique index on whole columns that cannot be NULL, and lists it first.
-func (t *Table) primaryKey(q Querier, database, table string) ([]int, error) {
+func (t *Table) primaryKey(q Querier, database, table, rowEnd string) ([]int, error) {
 	const nonUnique, index, name, prefix, nullable = 1, 2, 4, 7, 9
-	rows, err := query(q, "SHOW INDEX FROM "+Quote(database, table))
+	rows, err := Query(q, "SHOW INDEX FROM "+Quote(database, table))
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +57,9 @@ func (t *Table) primaryKey(q Querier, database, table string) ([]int, error) {
 	for _, row := range rows {
 		if row[index] != rows[0][index] {
 			break
+		}
+		if rowEnd != "" && row[name] == rowEnd {
+			continue
 		}
 		i := slices.IndexFunc(t.columns, func(c column) bool { return c.name == row[name] })
 		if i < 0 || row[index] != "PRIMARY" && (row[nonUnique] != "0" || row[prefix] != "" || row[nullable] != "") {
@@ -108,62 +107,10 @@ func namedKind(sqlType string) kind {
 		return kindJSON
 	case "geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection", "geomcollection":
 		return kindGeometry
-	case "char", "varchar", "tinytext", "text", "mediumtext", "longtext", "uuid", "inet4", "inet6":
+	case "char", "varchar", "tinytext", "text", "mediumtext", "longtext", "uuid":
 		return kindText
+	case "inet4", "inet6":
+		return kindInetText
 	}
 	return kindBinary
-}
-
-const quotedName = "`((?:[^`]|``)+)`"
-
-var (
-	jsonCheck   = regexp.MustCompile(`CHECK \(json_valid\(` + quotedName + `\)\)`)
-	pluginTypes = regexp.MustCompile(`(?m)^  ` + quotedName + ` (uuid|inet)`)
-)
-
-// declaredKinds finds the columns that MariaDB logs as mere text or bytes.
-// A table that has since been dropped has none.
-func declaredKinds(q Querier, database, table string) (map[string]kind, error) {
-	version, err := query(q, "SELECT VERSION()")
-	if err != nil || !strings.Contains(version[0][0], "MariaDB") {
-		return nil, err
-	}
-	rows, err := query(q, "SET STATEMENT sql_mode = '', sql_quote_show_create = 1 FOR SHOW CREATE TABLE "+Quote(database, table))
-	if e, ok := errors.AsType[*mysql.MyError](err); ok && (e.Code == mysql.ER_NO_SUCH_TABLE || e.Code == mysql.ER_BAD_DB_ERROR) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	kinds := map[string]kind{}
-	for _, match := range jsonCheck.FindAllStringSubmatch(rows[0][1], -1) {
-		kinds[strings.ReplaceAll(match[1], "``", "`")] = kindJSON
-	}
-	for _, match := range pluginTypes.FindAllStringSubmatch(rows[0][1], -1) {
-		k := kindInet
-		if match[2] == "uuid" {
-			k = kindUUID
-		}
-		kinds[strings.ReplaceAll(match[1], "``", "`")] = k
-	}
-	return kinds, nil
-}
-
-// query returns a result as text, with NULL as the empty string.
-func query(q Querier, statement string) ([][]string, error) {
-	result, err := q.Execute(statement)
-	if err != nil {
-		return nil, err
-	}
-	defer result.Close()
-	rows := make([][]string, result.RowNumber())
-	for i := range rows {
-		for j := range result.ColumnNumber() {
-			cell, err := result.GetString(i, j)
-			if err != nil {
-				return nil, err
-			}
-			rows[i] = append(rows[i], strings.Clone(cell))
-		}
-	}
-	return rows, nil
 }

@@ -12,16 +12,14 @@ import (
 	"github.com/tocsin/tocsin/event"
 )
 
-// A Querier is a connection to the server, such as a *client.Conn.
-type Querier interface {
-	Execute(statement string, args ...any) (*mysql.Result, error)
-}
-
 // A Table is prepared once, by [FromLog] or [FromSchema], and then writes rows
 // without allocating. It is not safe for concurrent use.
 type Table struct {
 	columns []column
 	key     []int
+	// Only MariaDB's log has these columns.
+	compressed []int
+	rowEnd     *int
 }
 
 type column struct {
@@ -107,13 +105,4 @@ func unquote(quoted []byte) []byte {
 	var text string
 	_ = json.Unmarshal(quoted, &text) // this package quoted it
 	return []byte(text)
-}
-
-// Quote returns a name as SQL, with dots between its parts.
-func Quote(parts ...string) string {
-	quoted := make([]string, len(parts))
-	for i, part := range parts {
-		quoted[i] = "`" + strings.ReplaceAll(part, "`", "``") + "`"
-	}
-	return strings.Join(quoted, ".")
 }

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-mysql-org/go-mysql/utils"
@@ -24,12 +25,14 @@ const (
 	kindFloat
 	kindDouble
 	kindDecimal
-	kindDate // with or without a time of day
+	kindDate      // with or without a time of day
+	kindTimestamp // as the log has it
 	kindTime
 	kindEnum
 	kindSet
 	kindJSON
 	kindGeometry
+	kindInetText
 	kindUUID // as the log has it; a query gives text
 	kindInet // likewise
 )
@@ -107,11 +110,13 @@ func (c *column) append(dst []byte, v value) []byte {
 	case kindDouble:
 		return appendFloat(dst, math.Float64frombits(v.bits), 64)
 	case kindDecimal:
-		for len(v.text) > 1 && v.text[0] == '0' && v.text[1] != '.' { // ZEROFILL
-			v.text = v.text[1:]
-		}
-		return append(dst, v.text...)
+		return appendDecimal(dst, v.text)
 	case kindDate:
+		return appendDate(dst, v.text)
+	case kindTimestamp:
+		if fraction, ok := strings.CutPrefix(trimFraction(v.text), "0000-00-00 00:00:00."); ok { // how the library writes the first second
+			v.text = "1970-01-01 00:00:00." + fraction
+		}
 		return appendDate(dst, v.text)
 	case kindTime:
 		return event.AppendQuoted(dst, trimFraction(v.text))
@@ -128,6 +133,9 @@ func (c *column) append(dst []byte, v value) []byte {
 		if out, ok := appendGeometry(dst, v.text); ok {
 			return out
 		}
+	case kindInetText: // the server's spelling is its own
+		address, _ := netip.ParseAddr(v.text)
+		return append(address.WithZone("").AppendTo(append(dst, '"')), '"')
 	case kindUUID:
 		return appendUUID(dst, c.padded(v.text))
 	case kindInet:
@@ -187,18 +195,35 @@ func appendFloat(dst []byte, f float64, size int) []byte {
 	return strconv.AppendFloat(dst, f, 'f', -1, size)
 }
 
+// appendDecimal drops the zeros of ZEROFILL.
+func appendDecimal(dst []byte, s string) []byte {
+	for len(s) > 1 && s[0] == '0' && s[1] != '.' {
+		s = s[1:]
+	}
+	return append(dst, s...)
+}
+
 func appendDate(dst []byte, s string) []byte {
 	s = trimFraction(s)
 	day, clock, timed := strings.Cut(s, " ")
 	switch {
 	case day == "0000-00-00":
 		return append(dst, "null"...)
-	case !timed || strings.Contains(day, "-00"): // RFC 3339 has no month or day zero
+	case !timed || !exists(day):
 		return event.AppendQuoted(dst, s)
 	}
 	dst = append(append(dst, '"'), day...)
 	dst = append(append(dst, 'T'), clock...)
 	return append(dst, 'Z', '"')
+}
+
+// exists is false for a month or day zero, and for 31 February, which a server can be set to allow.
+func exists(day string) bool {
+	if day[strings.LastIndexByte(day, '-')+1:] <= "28" { // which spares most dates the parsing
+		return !strings.Contains(day, "-00")
+	}
+	_, err := time.Parse(time.DateOnly, day)
+	return err == nil
 }
 
 func trimFraction(s string) string {
