@@ -182,6 +182,9 @@ func (c *conn) admit(r *reader, s *statement, p *params) error {
 	if r.truncated {
 		return malformed("Not enough bytes in the frame")
 	}
+	if (p.consistency == two || p.consistency == three) && strings.HasPrefix(s.table.Keyspace, "system") {
+		return ErrUnavailable // these have one replica
+	}
 	hook := c.node.hook
 	if err := s.check(p); err != nil || hook == nil || s.verb == "USE" || strings.HasPrefix(s.table.Keyspace, "system") {
 		return err

@@ -16,7 +16,7 @@ var (
 	ErrReadFailure = readFailure("")
 )
 
-const quorum = 4
+const two, three, quorum = 2, 3, 4
 
 func readFailure(reason string) error {
 	return &refusal{0x1300, "Operation failed - received 0 responses and 1 failures" + reason, append(body{}.short(quorum).int(0).int(1).int(1), 0)}

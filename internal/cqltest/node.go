@@ -80,6 +80,13 @@ func (n *Node) Addr() string { return n.addr.String() }
 // Port returns the node's port on 127.0.0.1.
 func (n *Node) Port() int { return n.addr.Port }
 
+// Connections counts those that are open.
+func (n *Node) Connections() int {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return len(n.conns)
+}
+
 func (n *Node) listen(addr string) *net.TCPAddr {
 	n.t.Helper()
 	listener, err := net.Listen("tcp", addr)

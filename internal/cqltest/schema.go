@@ -22,13 +22,21 @@ func newSchema() schema {
 		{"release_version", Text}, {"rpc_address", inet}, {"schema_version", UUID}, {"tokens", textSet},
 	}
 	s.create(Table{"system", "peers", []Column{{"peer", inet}}, nil, host})
-	id := []byte("cqltest-one-node")
-	s.create(Table{"system", "local", []Column{{"key", Text}}, nil, host}).put(
-		[]byte("local"), []byte("cqltest"), []byte("datacenter1"), id,
-		[]byte("org.apache.cassandra.dht.Murmur3Partitioner"), []byte("rack1"), []byte("3.11.4"),
-		net.IP{127, 0, 0, 1}, id, body{}.int(1).bytes([]byte("0")),
-	)
+	s.create(Table{"system", "local", []Column{{"key", Text}}, nil, host}).putHost([]byte("local"), "cqltest-one-node", "datacenter1")
 	return s
+}
+
+// AddPeer has the node tell of another in a data centre, which clients will look for on 127.0.0.1 at their default port.
+func (n *Node) AddPeer(dataCentre string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.schema["system"]["peers"].putHost(net.IP{127, 0, 0, 2}, "cqltest-its-peer", dataCentre)
+}
+
+func (t *table) putHost(key []byte, id, dataCentre string) {
+	t.put(key, []byte("cqltest"), []byte(dataCentre), []byte(id),
+		[]byte("org.apache.cassandra.dht.Murmur3Partitioner"), []byte("rack1"), []byte("3.11.4"),
+		net.IP{127, 0, 0, 1}, []byte("cqltest-a-schema"), body{}.int(1).bytes([]byte("0")))
 }
 
 // create makes an empty table, and its keyspace if need be.

@@ -2,6 +2,7 @@ package cassandra
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"math"
@@ -53,30 +54,46 @@ func (c *cell) value() (event.Value, error) {
 		return event.Value{}, errNotText
 	case c.isText():
 		return event.OfString(string(c.data)), nil
-	}
-	zero := reflect.TypeOf(c.info.Zero())
-	if zero == nil {
+	case len(c.data) == 0: // any type may be empty, which the driver takes for zero
+		return event.OfNull(), nil
+	case c.isVastDecimal():
 		return event.Value{}, errNotJSON
 	}
-	decoded := reflect.New(zero).Interface()
-	if err := c.unmarshal(decoded); err != nil {
+	return c.decode()
+}
+
+// decode survives what the driver panics on: bytes that do not fit the type, and a map
+// whose keys Go cannot compare.
+func (c *cell) decode() (v event.Value, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errNotJSON
+		}
+	}()
+	decoded := reflect.New(reflect.TypeOf(c.info.Zero())).Interface()
+	if gocql.Unmarshal(c.info, c.data, decoded) != nil {
 		return event.Value{}, errNotJSON
 	}
 	text, err := json.Marshal(decoded)
 	if err != nil {
 		return event.Value{}, errNotJSON
 	}
+	if c.info.Type() == gocql.TypeDecimal {
+		text = bytes.Trim(text, `"`)
+	}
 	return event.OfJSON(string(text))
 }
 
-// unmarshal survives bytes that do not fit the type, on some of which the driver panics.
-func (c *cell) unmarshal(into any) (err error) {
-	defer func() {
-		if recover() != nil {
-			err = errNotJSON
-		}
-	}()
-	return gocql.Unmarshal(c.info, c.data, into)
+// maxScale bounds the zeros that a decimal is written with. Its scale may be 2³¹.
+const maxScale = 1000
+
+func (c *cell) isVastDecimal() bool {
+	if c.info.Type() != gocql.TypeDecimal {
+		return false
+	}
+	var scale int32
+	_, err := binary.Decode(c.data, binary.BigEndian, &scale)
+	return err != nil || scale < -maxScale || scale > maxScale
 }
 
 // text returns c for a person to read, or its bytes if it is unreadable.

@@ -28,9 +28,6 @@ const (
 	Cells Layout = "cells"
 )
 
-// DefaultPort is where a node listens for CQL unless it is told otherwise.
-const DefaultPort = 9042
-
 // Config describes a [Source].
 type Config struct {
 	// Hosts are the nodes to contact first, as "host" or "host:port".
@@ -79,7 +76,7 @@ type Field struct {
 // New returns a source. It does not connect.
 func New(cfg Config) (*Source, error) {
 	cfg.Hosts = slices.Clone(cfg.Hosts)
-	cfg.Port = cmp.Or(cfg.Port, DefaultPort)
+	cfg.Port = cmp.Or(cfg.Port, 9042)
 	cfg.Keyspace = cmp.Or(cfg.Keyspace, "BAM_UTIL_KS")
 	cfg.Table = cmp.Or(cfg.Table, "bam_notification_messages")
 	cfg.Period = cmp.Or(cfg.Period, 5*time.Second)

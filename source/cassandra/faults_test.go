@@ -1,7 +1,6 @@
 package cassandra_test
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -23,7 +22,7 @@ func TestTombstoneFailureIsReportedByName(t *testing.T) {
 	for fault, want := range map[error]bool{cqltest.ErrTombstones: true, cqltest.ErrReadFailure: true, cqltest.ErrUnavailable: false} {
 		node.Before(func(cqltest.Statement) error { return fault })
 		_, err := src.Read(t.Context(), make([]source.Message, 1))
-		if err == nil || source.IsFatal(err) || errors.Is(err, cassandra.ErrTombstones) != want {
+		if err == nil || source.IsFatal(err) || strings.Contains(err.Error(), "gc_grace_seconds") != want {
 			t.Errorf("%v was reported as: %v", fault, err)
 		}
 	}
@@ -151,6 +150,38 @@ func TestTypedColumnsAndCompoundKeysOverTLSWithAPassword(t *testing.T) {
 	}
 	if ack(t, src, m, nil); node.Count(name) != 0 {
 		t.Error("rows are left in the table")
+	}
+}
+
+func TestACertificateIsCheckedAgainstTheNameOfItsHost(t *testing.T) {
+	trust := tlstest.New(t) // for 127.0.0.1 alone
+	node := cqltest.Start(t, cqltest.Options{TLS: trust})
+	cfg := cassandra.Config{Hosts: []string{"localhost"}, Port: node.Port(), TLS: trust, Streams: []cassandra.Stream{{Name: "plain"}}}
+	if _, err := open(t, cfg); !strings.Contains(fmt.Sprint(err), "connect to Cassandra") {
+		t.Errorf("under another name than its certificate's: %v", err)
+	}
+	cfg.TLS = &cassandra.TLS{CAFile: trust.CAFile, ServerName: "127.0.0.1"}
+	if _, err := open(t, cfg); !strings.Contains(fmt.Sprint(err), "the table does not exist") {
+		t.Errorf("with server_name: %v", err)
+	}
+}
+
+func TestTheSchemaIsReadFromOneNodeWhateverTheConsistency(t *testing.T) {
+	tb, _ := faultyTable(t, cassandra.Columns)
+	tb.cfg.Consistency = "two"
+	tb.say("LK", "hello")
+	read(t, tb.open(), 1)
+}
+
+func TestALocalConsistencyKeepsToOneDataCentre(t *testing.T) {
+	for consistency, strays := range map[string]bool{"quorum": true, "local_quorum": false} {
+		tb, node := faultyTable(t, cassandra.Columns)
+		far := cqltest.Start(t, cqltest.Options{})
+		node.AddPeer("elsewhere")
+		tb.cfg.Port, tb.cfg.Consistency = far.Port(), consistency
+		if tb.open(); (far.Connections() > 0) != strays {
+			t.Errorf("at %s, the other data centre has %d connections", consistency, far.Connections())
+		}
 	}
 }
 

@@ -14,6 +14,7 @@ func FuzzRow(f *testing.F) {
 	types := []gocql.Type{
 		gocql.TypeText, gocql.TypeBlob, gocql.TypeInt, gocql.TypeBigInt, gocql.TypeBoolean, gocql.TypeFloat, gocql.TypeDouble,
 		gocql.TypeVarint, gocql.TypeTimestamp, gocql.TypeUUID, gocql.TypeInet, gocql.TypeDate, gocql.TypeTime, gocql.TypeDuration,
+		gocql.TypeDecimal,
 	}
 	streams := definitions{"any": nil}
 	for _, name := range []string{"string", "int", "long", "float", "double", "bool"} {

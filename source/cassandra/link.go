@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
-	"time"
 
 	gocql "github.com/apache/cassandra-gocql-driver/v2"
 )
@@ -49,7 +48,7 @@ func (l *link) connect(ctx context.Context) (*gocql.Session, error) {
 
 // dial gives up when ctx ends, which the driver cannot do.
 func (l *link) dial(ctx context.Context) (*gocql.Session, error) {
-	cluster, err := l.cluster()
+	cluster, err := newCluster(ctx, &l.cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -74,28 +73,6 @@ func (l *link) dial(ctx context.Context) (*gocql.Session, error) {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-}
-
-func (l *link) cluster() (*gocql.ClusterConfig, error) {
-	cluster := gocql.NewCluster(l.cfg.Hosts...)
-	cluster.Port = l.cfg.Port
-	cluster.ProtoVersion = 4 // the one that every release since 2.2 speaks
-	cluster.Metadata.CacheMode = gocql.Disabled
-	cluster.PageSize = l.cfg.PageSize
-	cluster.ReconnectInterval = 5 * time.Second
-	if l.cfg.Username != "" {
-		cluster.Authenticator = gocql.PasswordAuthenticator{Username: l.cfg.Username, Password: l.cfg.Password}
-	}
-	if l.cfg.TLS != nil {
-		settings, err := l.cfg.TLS.Load()
-		if err != nil {
-			return nil, err
-		}
-		cluster.SslOpts = &gocql.SslOptions{Config: settings}
-	}
-	var err error
-	cluster.Consistency, err = gocql.ParseConsistencyWrapper(l.cfg.Consistency)
-	return cluster, err
 }
 
 func (l *link) close() {

@@ -16,8 +16,8 @@ import (
 	"github.com/tocsin/tocsin/source"
 )
 
-// RowKey is the header that holds a row's key. The parts of a compound key are joined by slashes.
-const RowKey = "Row-Key"
+// keyHeader is the header that holds a row's key. The parts of a compound key are joined by slashes.
+const keyHeader = "Row-Key"
 
 // A row is one version of one message, in either layout.
 type row struct {
@@ -65,7 +65,7 @@ type definitions map[string][]Field
 
 func (d definitions) message(id string, r *row) source.Message {
 	key := r.joinKey(func(part string) string { return strings.ToValidUTF8(part, "\uFFFD") })
-	m := source.Message{ID: id, Headers: event.Fields{{Name: RowKey, Value: key}}}
+	m := source.Message{ID: id, Headers: event.Fields{{Name: keyHeader, Value: key}}}
 	named := r.find(streamID)
 	stream := strings.TrimSpace(named.text())
 	switch fields, ok := d[stream]; {

@@ -11,9 +11,9 @@ import (
 	gocql "github.com/apache/cassandra-gocql-driver/v2"
 )
 
-// ErrTombstones is in the error of a read that replicas gave up. The protocol need not
+// errTombstones is in the error of a read that replicas gave up. The protocol need not
 // say why they did, but in a table that is polled and emptied this is the usual cause.
-var ErrTombstones = errors.New("too many tombstones is the likely cause: lower the table's gc_grace_seconds and compact it")
+var errTombstones = errors.New("too many tombstones is the likely cause: lower the table's gc_grace_seconds and compact it")
 
 // A scan is one pass over a table, a page at a time.
 type scan struct {
@@ -123,7 +123,7 @@ func sameKey(a, b []cell) bool {
 
 func blameTombstones(err error) error {
 	if _, failed := errors.AsType[*gocql.RequestErrReadFailure](err); failed || err != nil && mentionsTombstones(err.Error()) {
-		return fmt.Errorf("%w; %w", err, ErrTombstones)
+		return fmt.Errorf("%w; %w", err, errTombstones)
 	}
 	return err
 }

@@ -56,7 +56,7 @@ func TestRowsBecomeEventsOrDeadLetters(t *testing.T) {
 		src := tb.open()
 		messages := read(t, src, len(cases))
 		for _, m := range messages {
-			key, _ := m.Headers.Get(cassandra.RowKey)
+			key, _ := m.Headers.Get("Row-Key")
 			c := cases[key]
 			if c.err == "" && (m.Err != nil || m.Stream != typed || string(m.Data) != c.data) ||
 				c.err != "" && (!strings.Contains(fmt.Sprint(m.Err), c.err) || !strings.Contains(string(m.Data), c.data)) {

@@ -61,7 +61,8 @@ func spellings(name string) []string { return slices.Compact([]string{name, stri
 
 func columnsOf(ctx context.Context, session *gocql.Session, keyspace, table string) ([]column, error) {
 	const query = "SELECT column_name, kind, position, type FROM system_schema.columns WHERE keyspace_name = ? AND table_name = ?"
-	rows := session.Query(query, keyspace, table).IterContext(ctx)
+	// Each node has the schema to itself, so there is no second replica to answer.
+	rows := session.Query(query, keyspace, table).Consistency(gocql.One).IterContext(ctx)
 	var columns []column
 	for c := (column{}); rows.Scan(&c.name, &c.kind, &c.position, &c.cqlType); {
 		columns = append(columns, c)
