@@ -2,7 +2,6 @@ package pulsarconn
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,8 +10,6 @@ import (
 	"time"
 
 	"github.com/apache/pulsar-client-go/pulsar"
-	"github.com/apache/pulsar-client-go/pulsar/backoff"
-	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/tocsin/tocsin/internal/logs"
 )
@@ -41,11 +38,11 @@ type Link[T any] struct {
 type session[T any] struct {
 	value T
 	err   error
-	// ready is closed once value or err is set, dropped to end the session, and
-	// ended once the client is closed.
-	ready, dropped, ended chan struct{}
-	trouble               atomic.Pointer[string]
-	quiet                 atomic.Bool
+	// ready is closed once value or err is set, and ended once the client is closed.
+	ready, ended chan struct{}
+	drop         context.CancelFunc
+	trouble      atomic.Pointer[string]
+	quiet        atomic.Bool
 }
 
 // NewLink returns a Link that calls attach on each new client. It does not connect.
@@ -57,8 +54,9 @@ func NewLink[T any](e *Endpoint, log *slog.Logger, attach func(pulsar.Client) (T
 func (l *Link[T]) Get(ctx context.Context) (value T, err error) {
 	l.mu.Lock()
 	if l.current == nil && !l.closed {
-		l.current = &session[T]{ready: make(chan struct{}), dropped: make(chan struct{}), ended: make(chan struct{})}
-		go l.run(l.current, l.latest)
+		life, drop := context.WithCancel(context.WithoutCancel(ctx)) //nolint:gosec // the session keeps it
+		l.current = &session[T]{ready: make(chan struct{}), ended: make(chan struct{}), drop: drop}
+		go l.run(life, l.current, l.latest)
 		l.latest = l.current
 	}
 	s := l.current
@@ -83,20 +81,18 @@ func (s *session[T]) explain(err error) error {
 	return err
 }
 
-func (l *Link[T]) run(s, previous *session[T]) {
+func (l *Link[T]) run(life context.Context, s, previous *session[T]) {
 	defer close(s.ended)
 	if previous != nil {
 		// Until then it might send what it holds, or keep its place in a subscription.
 		<-previous.ended
 	}
-	select {
-	case <-s.dropped:
+	if life.Err() != nil {
 		s.err = ErrClosed
 		close(s.ready)
 		return
-	default:
 	}
-	client, err := pulsar.NewClient(l.endpoint.options(logger{out: l.log, secrets: &l.endpoint.secrets, trouble: &s.trouble, quiet: &s.quiet}))
+	client, err := l.endpoint.connect(life, logger{out: l.log, secrets: &l.endpoint.secrets, trouble: &s.trouble, quiet: &s.quiet})
 	if err == nil {
 		defer client.Close()
 		s.value, err = l.attach(client)
@@ -105,7 +101,7 @@ func (l *Link[T]) run(s, previous *session[T]) {
 		l.drop(s) // even if nobody waits: the next Get must not be told of an old failure
 	}
 	close(s.ready)
-	<-s.dropped
+	<-life.Done()
 }
 
 // Drop closes the client in the background. The next Get builds another.
@@ -122,7 +118,7 @@ func (l *Link[T]) drop(s *session[T]) {
 	if s != nil && l.current == s {
 		l.current = nil
 		s.quiet.Store(true)
-		close(s.dropped)
+		s.drop()
 	}
 }
 
@@ -142,34 +138,3 @@ func (l *Link[T]) Close() {
 	case <-time.After(closeTimeout):
 	}
 }
-
-func (e *Endpoint) options(log logger) pulsar.ClientOptions {
-	o := pulsar.ClientOptions{
-		URL:               e.URL,
-		ConnectionTimeout: e.Timeout,
-		OperationTimeout:  e.Timeout,
-		KeepAliveInterval: e.Timeout, // which also bounds the handshake
-		TLSConfig:         e.tls,
-		Logger:            log,
-		MetricsRegisterer: prometheus.NewRegistry(),
-		// The engine bounds what is in flight. The client's own limit would refuse sends.
-		MemoryLimitBytes: -1,
-	}
-	switch {
-	case e.Token != "":
-		o.Authentication = pulsar.NewAuthenticationToken(e.Token)
-	case e.tls != nil && len(e.tls.Certificates) > 0:
-		o.Authentication = pulsar.NewAuthenticationFromTLSCertSupplier(func() (*tls.Certificate, error) {
-			return &e.tls.Certificates[0], nil
-		})
-	}
-	return o
-}
-
-// Backoff paces a client's reconnections. Its default grows to a minute, for which
-// a broker that is back would go unused.
-func Backoff() backoff.Policy { return &shortBackoff{backoff.NewDefaultBackoff()} }
-
-type shortBackoff struct{ backoff.Policy }
-
-func (b *shortBackoff) Next() time.Duration { return min(b.Policy.Next(), 2*time.Second) }

@@ -3,9 +3,11 @@ package pulsar_test
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"maps"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -200,6 +202,49 @@ func TestOnlyTheMessageAtFaultIsPermanent(t *testing.T) {
 	if got := b.Count(topic); got != 20 {
 		t.Errorf("the topic holds %d messages, want 20", got)
 	}
+}
+
+func TestABatchThatIsTooLargeFailsNoOtherKey(t *testing.T) {
+	b := pulsartest.Start(t, pulsartest.Options{MaxMessageSize: 2000, Partitions: 2})
+	s := open(t, b, pulsar.Config{})
+	var wg sync.WaitGroup
+	for i := range 200 {
+		n, heavy := note(strconv.Itoa(i), "{}"), i%10 == 5
+		if heavy {
+			n.Headers = event.Fields{{Name: "a", Value: strings.Repeat("x", 3000)}}
+		}
+		wg.Go(func() {
+			if err := s.Send(t.Context(), n); heavy && !sink.IsPermanent(err) || !heavy && err != nil {
+				t.Errorf("message %d: %v", i, err)
+			}
+		})
+	}
+	wg.Wait()
+	keys := map[string]bool{}
+	for _, m := range b.Messages(topic) {
+		keys[m.Key] = true
+	}
+	if len(keys) != 180 {
+		t.Errorf("the topic holds %d keys, want 180", len(keys))
+	}
+}
+
+func TestARefusedConnectionIsReportedAtOnceUnlessAnotherHostAnswers(t *testing.T) {
+	b := pulsartest.Start(t, pulsartest.Options{})
+	// Nothing listens at the near end of a connection, and nothing else can take it.
+	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(b.URL, "pulsar://"))
+	must(t, err)
+	defer conn.Close()
+	send := func(url string) error {
+		s, err := pulsar.New(pulsar.Config{URL: url, Topic: topic, Timeout: time.Hour, Log: quiet})
+		must(t, err)
+		defer s.Close()
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+		defer cancel()
+		return s.Send(ctx, note("k", "{}"))
+	}
+	wantRetryable(t, send("pulsar://"+conn.LocalAddr().String()), "refused")
+	must(t, send(b.URL+","+conn.LocalAddr().String()))
 }
 
 func TestAuthentication(t *testing.T) {

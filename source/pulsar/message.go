@@ -11,8 +11,8 @@ import (
 	"github.com/tocsin/tocsin/source"
 )
 
-// KeyHeader holds a message's key, beside the headers that its properties become.
-const KeyHeader = "Pulsar-Key"
+// keyHeader holds a message's key, beside the headers that its properties become.
+const keyHeader = "Pulsar-Key"
 
 func isPersistent(topic string) bool { return !strings.HasPrefix(topic, "non-persistent:") }
 
@@ -28,7 +28,7 @@ func convert(m pulsar.Message, handle uint64) source.Message {
 	}
 	out.Headers = make(event.Fields, 0, len(properties)+1)
 	if key != "" {
-		out.Headers = append(out.Headers, event.Field{Name: KeyHeader, Value: key})
+		out.Headers = append(out.Headers, event.Field{Name: keyHeader, Value: key})
 	}
 	first := len(out.Headers)
 	for name, value := range properties {

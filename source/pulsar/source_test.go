@@ -150,7 +150,7 @@ func TestReplicasShareAsTheTypeSays(t *testing.T) {
 				n, _ := s.Read(ctx, dst)
 				cancel()
 				for _, m := range dst[:n] {
-					key, _ := m.Headers.Get(pulsar.KeyHeader)
+					key, _ := m.Headers.Get("Pulsar-Key")
 					split = split || cmp.Or(owners[key], i+1) != i+1
 					owners[key], readers[i], total = i+1, true, total+1
 				}
