@@ -258,7 +258,7 @@ func testHeartbeats(t *testing.T, db *mysqltest.Server) {
 }
 
 func testPreflight(t *testing.T, db *mysqltest.Server) {
-	execAll(db, "CREATE TABLE checked (id INT PRIMARY KEY, v TEXT)", "CREATE USER novice IDENTIFIED BY 'hunter2'",
+	execAll(db, "CREATE TABLE checked (id INT PRIMARY KEY, v TEXT CHARSET sjis)", "CREATE USER novice IDENTIFIED BY 'hunter2'",
 		"SET GLOBAL binlog_format = 'MIXED', GLOBAL binlog_row_image = 'MINIMAL', GLOBAL binlog_row_metadata = 'MINIMAL'")
 	refusal := func(cfg mysql.Config) string {
 		s := newTail(t, db, cfg)
