@@ -74,13 +74,6 @@ func New(cfg Config) (*Side, error) {
 	return &Side{cfg: cfg, log: logs.Throttle(cmp.Or(cfg.Logger, slog.Default())), changed: make(chan struct{}, 1)}, nil
 }
 
-// Working reports whether this side's engine is at work.
-func (s *Side) Working() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.working
-}
-
 // Run implements alerting.Duty.
 func (s *Side) Run(ctx context.Context, work func(context.Context) error) error {
 	err := backoff.Reconnect().Retry(ctx, func() error { return s.load(ctx) }, func(err error) bool {

@@ -34,8 +34,8 @@ func Example() {
 	}
 	http.NewServeMux().Handle("/redundancy", side)
 	_, err = alerting.New(alerting.Config{Store: db, Duty: side})
-	fmt.Println(side.Working(), err)
-	// Output: false <nil>
+	fmt.Println(err)
+	// Output: <nil>
 }
 
 // A world has a log that grows by one row a second, and a receiver.
