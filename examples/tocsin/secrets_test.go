@@ -200,9 +200,8 @@ func TestSecretsOfSourcesAndStoresStayHidden(t *testing.T) {
 				if len(group) == 1 {
 					w.awaitFailure("source=in0 .*error=")
 				} else {
-					// Any warning will do: Pulsar's client warns at once, but is slow to give up on a broker.
 					for j := range group {
-						w.awaitFailure(fmt.Sprint("source=in", j))
+						w.awaitFailure(fmt.Sprint("source=in", j, " .*error="))
 					}
 					w.searchPages()
 				}
