@@ -56,9 +56,6 @@ type ledger struct {
 	abandoned error
 }
 
-// weight is roughly the memory that a message takes while it is unsettled.
-func weight(m *source.Message) int64 { return int64(len(m.Data)) + 512 }
-
 func (l *ledger) track(r *receipt) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

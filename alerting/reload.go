@@ -34,6 +34,7 @@ func (e *Engine) Reload(ctx context.Context, cfg Config) error {
 	}
 	old := e.plan()
 	cfg.Store, cfg.Instance, cfg.Duty = old.cfg.Store, old.cfg.Instance, old.cfg.Duty
+	cfg.Logger, cfg.Observers, cfg.Tracer = old.cfg.Logger, old.cfg.Observers, old.cfg.Tracer
 	next, err := newPlan(cfg, old)
 	if err != nil {
 		return err

@@ -233,3 +233,17 @@ func TestThousandsOfReloadsLeakNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestConfigIsTheOneInForce(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		e := b.start(sinks{"out": new(sinktest.Recorder)}, to("out"))
+		next := e.Config()
+		want(b, "the default drain timeout", next.DrainTimeout, 10*time.Second)
+		next.Rules, next.Store, next.Logger = []alerting.Rule{when("n > 1", to("out"))}, nil, nil
+		want(b, "reload", e.Reload(b.Context(), next), nil)
+		got := e.Config()
+		want(b, "the rule", got.Rules[0].When, next.Rules[0].When)
+		want(b, "the store", got.Store, e.cfg.Store)
+		want(b, "the logger", got.Logger, e.cfg.Logger)
+	})
+}

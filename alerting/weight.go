@@ -5,17 +5,21 @@ import (
 	"unsafe"
 
 	"github.com/tocsin/tocsin/event"
+	"github.com/tocsin/tocsin/source"
 )
 
 // An event that meets many rules, or a template that copies a large one, takes far more
 // memory as deliveries than it did as a message. So a source has Capacity.MemoryBytes
 // twice: once for its unsettled messages, and once for the deliveries that they wait for.
 
+// weight is roughly the memory that a message takes while it is unsettled.
+func weight(m *source.Message) int64 { return int64(len(m.Data)) + 512 }
+
 // weigh gives each delivery among verdicts its weight, and returns their sum.
 func weigh(verdicts []verdict, message []byte) (sum int64) {
 	for _, v := range verdicts {
 		if d := v.delivery; d != nil {
-			d.weight = d.footprint(message)
+			d.weight = d.bytesBesides(message)
 			sum += d.weight
 		} else if v.gate != nil {
 			sum += weigh(v.gate.inner, message)
@@ -24,8 +28,8 @@ func weigh(verdicts []verdict, message []byte) (sum int64) {
 	return sum
 }
 
-// footprint is roughly the memory that d takes besides that of its message.
-func (d *delivery) footprint(message []byte) int64 {
+// bytesBesides is roughly the memory that d takes besides that of its message.
+func (d *delivery) bytesBesides(message []byte) int64 {
 	n := &d.note
 	size := int(unsafe.Sizeof(*d)) + len(n.URL) + len(n.OrderKey) + lengthOf(n.Args) + lengthOf(n.Headers)
 	if !sameBytes(n.Body, message) {
