@@ -27,9 +27,12 @@ func ByLayout(layout, text string) (time.Time, bool) {
 // Instant reads ISO 8601 with a zone. That is RFC 3339 in either letter case, with
 // a T or a space, and also a time with no seconds and a zone written +0100 or +01.
 func Instant(text string) (time.Time, bool) {
-	const date = len(time.DateOnly)
-	if len(text) <= date || text[len("2006")] != '-' {
+	const date, minutes = len(time.DateOnly), len("2006-01-02T15:04")
+	switch end := len(text); {
+	case end <= date || text[len("2006")] != '-':
 		return time.Time{}, false
+	case end > minutes && text[date] == 'T' && text[minutes] == ':' && (text[end-1] == 'Z' || text[end-3] == ':'): // the usual one
+		return RFC3339(text)
 	}
 	text = strings.ToUpper(text)
 	zone := strings.LastIndexAny(text, "Z+-")
