@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/internal/document"
 )
 
@@ -50,9 +51,12 @@ func (t *tenant) addPlan(plan *document.Node) {
 		}
 	}
 	for i, query := range queries {
+		for _, err := range check.Split(checkMeaning(query)) {
+			t.report(written.Errorf("query %d: %w", i+1, err))
+		}
 		t.statements = append(t.statements, document.NewMap(written.Place, "",
 			literal(plan.Place, "name", t.identifier(plan.Place, fmt.Sprintf("%s#%d", name, i+1))),
-			document.NewText(plan.Place, "language", "siddhi"), literal(written.Place, "text", rename(query, names)),
+			document.NewText(plan.Place, "language", "siddhi"), literal(written.Place, "text", rename(withFractions(query), names)),
 		))
 	}
 }
