@@ -15,6 +15,7 @@ import (
 	"net/http"
 
 	"github.com/tocsin/tocsin/internal/httpserve"
+	"github.com/tocsin/tocsin/internal/ngsi/protocol"
 	"github.com/tocsin/tocsin/internal/ngsi/receive"
 	"github.com/tocsin/tocsin/internal/ngsi/subscribe"
 	"github.com/tocsin/tocsin/source"
@@ -25,7 +26,7 @@ type Source struct {
 	hatch
 	server        *httpserve.Server
 	push          *source.Push
-	receiver      *receive.Receiver
+	schema        *protocol.Schema
 	subscriptions *subscribe.Manager
 	hasProviders  bool
 }
@@ -37,13 +38,14 @@ type hatch = receive.Hatch
 func New(cfg Config) (*Source, error) {
 	wanted, hostErr := cfg.subscriptions()
 	s := &Source{push: source.NewPush(), subscriptions: subscribe.New(wanted), hasProviders: len(wanted.Wants) > 0}
-	var receiverErr, serverErr error
-	s.receiver, receiverErr = receive.New(receive.Config{
-		Entities: cfg.declarations(), Everything: cfg.takesEverything(), Offer: s.offer,
+	var schemaErr, serverErr error
+	s.schema, schemaErr = protocol.NewSchema(cfg.declarations(), cfg.takesEverything())
+	receiver := &receive.Receiver{
+		Schema: s.schema, Offer: s.offer,
 		Subscriptions: s.subscriptions, AnySubscription: cfg.AnySubscription || cfg.takesEverything(),
-	})
-	s.server, serverErr = httpserve.New(cfg.server(), s.receiver.Handle)
-	if err := errors.Join(cfg.check(), serverErr, receiverErr, hostErr); err != nil {
+	}
+	s.server, serverErr = httpserve.New(cfg.server(), receiver.Handle)
+	if err := errors.Join(cfg.check(), serverErr, schemaErr, hostErr); err != nil {
 		return nil, err
 	}
 	s.hatch = receive.NewHatch(receive.Parts{Server: s.server, Subscriptions: s.subscriptions})
@@ -74,7 +76,7 @@ func (s *Source) Open(ctx context.Context, state source.State) error {
 }
 
 // Streams implements [source.Router]. They are the declared types.
-func (s *Source) Streams() []string { return s.receiver.Types() }
+func (s *Source) Streams() []string { return s.schema.Types() }
 
 // Addr returns the address that s listens on, with the port that the system
 // chose for port 0. It is nil before it listens, after Close and with no listener.

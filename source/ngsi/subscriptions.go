@@ -6,7 +6,7 @@ import (
 
 	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/internal/ngsi"
-	"github.com/tocsin/tocsin/internal/ngsi/receive"
+	"github.com/tocsin/tocsin/internal/ngsi/protocol"
 	"github.com/tocsin/tocsin/internal/ngsi/subscribe"
 )
 
@@ -23,7 +23,7 @@ func (c *Config) subscriptions() (subscribe.Config, error) {
 			cfg.Wants = append(cfg.Wants, subscribe.Want{
 				Provider:  p,
 				Entity:    e.declaration(),
-				Reference: (&url.URL{Scheme: host.Scheme, Host: host.Host, Path: receive.NotifyPath(ngsi.VersionOf(p))}).String(),
+				Reference: (&url.URL{Scheme: host.Scheme, Host: host.Host, Path: protocol.NotifyPath(ngsi.VersionOf(p))}).String(),
 			})
 		}
 	}

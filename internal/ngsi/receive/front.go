@@ -4,7 +4,7 @@ import (
 	"net/http"
 
 	"github.com/tocsin/tocsin/internal/httpserve"
-	"github.com/tocsin/tocsin/internal/ngsi"
+	"github.com/tocsin/tocsin/internal/ngsi/protocol"
 	"github.com/tocsin/tocsin/internal/ngsi/subscribe"
 )
 
@@ -27,19 +27,20 @@ func (h *Hatch) open() *Parts { return &h.parts }
 func PartsOf(source interface{ open() *Parts }) *Parts { return source.open() }
 
 // Unconfigured answers for a listener that has no source to pass a request to.
-func Unconfigured(r *httpserve.Request) httpserve.Reply { return new(Receiver).Handle(r) }
+func Unconfigured(r *httpserve.Request) httpserve.Reply {
+	return (&Receiver{Schema: new(protocol.Schema)}).Handle(r)
+}
 
 // SubscriptionID returns the subscription that a notification names, and nothing
 // for any other request. The request can still be served, unless there is a refusal.
 func SubscriptionID(r *httpserve.Request) (id string, refusal *httpserve.Reply) {
-	to, ok := routeOf(r.Path)
-	if !ok || !to.notify || r.Method != http.MethodPost {
+	route, ok := protocol.RouteOf(r.Path)
+	if !ok || !route.Notifies() || r.Method != http.MethodPost {
 		return "", nil
 	}
-	content, refusal := readBody(r, to.version == ngsi.V1)
+	body, refusal := readBody(r, route)
 	if refusal != nil {
 		return "", refusal
 	}
-	object, _ := content.object() // whoever serves it says what is wrong
-	return member(object, "subscriptionId").Text(), nil
+	return body.SubscriptionID(), nil
 }

@@ -1,69 +1,84 @@
-// Package receive is the receiving side of NGSI v1, v2 and NGSI-LD: it makes an
-// event of each entity in a request, and answers as Cepheus or Orion would.
+// Package receive puts the NGSI protocol on an HTTP server, between a source's
+// subscriptions and its engine.
 package receive
 
 import (
 	"context"
-	"maps"
 	"net/http"
-	"slices"
-	"sync"
 
 	"github.com/tocsin/tocsin/internal/httpserve"
-	"github.com/tocsin/tocsin/internal/ngsi"
+	"github.com/tocsin/tocsin/internal/ngsi/protocol"
 	"github.com/tocsin/tocsin/internal/ngsi/subscribe"
+	"github.com/tocsin/tocsin/internal/traceheader"
 	"github.com/tocsin/tocsin/source"
 )
 
-// Config is what a Receiver is told.
-type Config struct {
-	Entities []ngsi.Entity
-	// Everything takes every type and attribute, in place of Entities.
-	Everything bool
-	// Subscriptions says which notifications are taken, unless AnySubscription does.
+// A Receiver answers requests.
+type Receiver struct {
+	Schema *protocol.Schema
+	// Subscriptions says which notifications are taken, unless AnySubscription does. Nil knows none.
 	Subscriptions   *subscribe.Manager
 	AnySubscription bool
 	// Offer hands over a request's events, and waits for their outcome.
 	Offer func(reading context.Context, messages []source.Message) error
 }
 
-// A Receiver answers requests. The zero value knows no type and no subscription.
-type Receiver struct {
-	cfg    Config
-	schema schema
-	spare  sync.Pool // of *batch
-}
-
-// New reports its mistakes as those of the field "entities". It returns a Receiver even then.
-func New(cfg Config) (*Receiver, error) {
-	schema, err := newSchema(cfg.Entities, cfg.Everything)
-	return &Receiver{cfg: cfg, schema: schema}, err
-}
-
-// Types returns the declared types, in order.
-func (rc *Receiver) Types() []string { return slices.Sorted(maps.Keys(rc.schema.types)) }
-
 // Handle is an [httpserve.Handler].
 func (rc *Receiver) Handle(r *httpserve.Request) httpserve.Reply {
-	to, ok := routeOf(r.Path)
+	route, ok := protocol.RouteOf(r.Path)
 	switch {
 	case !ok:
 		return httpserve.Text(http.StatusNotFound, "no NGSI operation is served at this path")
 	case r.Method != http.MethodPost:
 		return httpserve.Text(http.StatusMethodNotAllowed, "NGSI requests are sent with POST").With("Allow", http.MethodPost)
 	}
-	content, refusal := readBody(r, to.version == ngsi.V1)
+	body, refusal := readBody(r, route)
 	if refusal != nil {
 		return *refusal
 	}
-	b, ok := rc.spare.Get().(*batch)
+	return httpserve.Reply(rc.Schema.Answer(protocol.Request{Route: route, Query: r.Query, Body: body, Server: server{rc, r}}))
+}
+
+func readBody(r *httpserve.Request, route protocol.Route) (body protocol.Body, refusal *httpserve.Reply) {
+	body, ok := route.Expect(r.Header("Content-Type"))
 	if !ok {
-		b = new(batch)
+		return body, new(httpserve.Text(http.StatusUnsupportedMediaType, "the Content-Type must be application/json or, in NGSI v1, application/xml"))
 	}
-	x := exchange{Receiver: rc, batch: b, route: to, request: r, body: content}
-	reply := x.serve()
-	if b.reset() {
-		rc.spare.Put(b)
+	if body.Data, refusal = r.Body(); refusal != nil {
+		return body, refusal
 	}
-	return reply
+	return body, r.Hold(body.Cost())
+}
+
+// A server is the [protocol.Server] of one request.
+type server struct {
+	to      *Receiver
+	request *httpserve.Request
+}
+
+func (s server) Header(name string) string { return s.request.Header(name) }
+
+func (s server) Hold(size int) *protocol.Answer { return (*protocol.Answer)(s.request.Hold(size)) }
+
+func (s server) Admit(subscription string, digest func() uint64) (known, repeats bool) {
+	switch {
+	case s.to.Subscriptions == nil:
+		return false, false
+	case s.to.AnySubscription && !s.to.Subscriptions.Owns(subscription, s.request.Query):
+		return true, false
+	}
+	verdict := s.to.Subscriptions.Admit(subscription, s.request.Query, digest)
+	return verdict != subscribe.Unknown, verdict == subscribe.Twin
+}
+
+func (s server) Offer(messages []source.Message) *protocol.Answer {
+	if headers := traceheader.Read(s.request.Header); headers != nil {
+		for i := range messages {
+			messages[i].Headers = headers
+		}
+	}
+	if err := s.to.Offer(s.request.Reading, messages); err != nil {
+		return new(protocol.Answer(httpserve.Unsettled(err)))
+	}
+	return nil
 }

@@ -1,25 +1,22 @@
-package receive
+package protocol
 
 import (
-	"context"
 	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"io"
-	"log/slog"
-	"net/http"
-	"net/http/httptest"
-	"net/url"
 	"strings"
 	"testing"
 
-	"github.com/tocsin/tocsin/internal/httpserve"
 	"github.com/tocsin/tocsin/internal/ngsi"
-	"github.com/tocsin/tocsin/internal/ngsi/subscribe"
 	"github.com/tocsin/tocsin/source"
 )
 
-// A form is a kind of request. The fuzzer gets only what stands for the * in its
-// body, since the time that it takes to shrink a finding grows with the square of its length.
+// longestText keeps the fuzzer going: it stops to shrink each new input, which takes
+// the square of its length in runs.
+const longestText = 128
+
+// A form is a kind of request. The fuzzer gets only what stands for the * in its body.
 type form struct{ path, contentType, body, seed string }
 
 func forms() []form {
@@ -61,63 +58,67 @@ func forms() []form {
 	return all
 }
 
-// serve returns a server that takes entities, or everything, and tells take of each event.
-func serve(f *testing.F, take func(source.Message), entities ...ngsi.Entity) *httpserve.Server {
-	rc, err := New(Config{
-		Entities: entities, Everything: entities == nil, Subscriptions: subscribe.New(subscribe.Config{}), AnySubscription: true,
-		Offer: func(_ context.Context, messages []source.Message) error {
-			for _, m := range messages {
-				take(m)
-			}
-			return nil
-		},
-	})
-	if err != nil {
-		f.Fatal(err)
-	}
-	server, err := httpserve.New(httpserve.Config{}, rc.Handle)
-	if err == nil {
-		err = server.Open(f.Context(), slog.New(slog.DiscardHandler))
-	}
-	if err != nil {
-		f.Fatal(err)
-	}
-	return server
+// An inspector is a server that takes everything, and fails its test for an event that is not JSON.
+type inspector struct {
+	*testing.T
+	inXML bool
 }
 
-// FuzzPost holds every event and reply to being well formed, whatever is posted.
-func FuzzPost(f *testing.F) {
-	var malformed []byte
-	take := func(m source.Message) {
+func (in inspector) Header(name string) string {
+	if in.inXML && name == "Accept" {
+		return xmlType
+	}
+	return ""
+}
+
+func (inspector) Hold(int) *Answer                               { return nil }
+func (inspector) Admit(string, func() uint64) (known, twin bool) { return true, false }
+
+func (in inspector) Offer(messages []source.Message) *Answer {
+	for _, m := range messages {
 		if m.Err == nil && !json.Valid(m.Data) {
-			malformed = m.Data
+			in.Errorf("got the event %s", m.Data)
 		}
 	}
-	servers := map[bool]*httpserve.Server{false: serve(f, take), true: serve(f, take, ngsi.Entity{Type: "T", ID: "a", Attributes: []ngsi.Attribute{
+	return nil
+}
+
+func isWellFormed(a Answer) bool {
+	if !strings.HasPrefix(a.ContentType, xmlType) {
+		return a.ContentType == "" || json.Valid([]byte(a.Body))
+	}
+	for decoder := xml.NewDecoder(strings.NewReader(a.Body)); ; {
+		if _, err := decoder.Token(); err != nil {
+			return errors.Is(err, io.EOF)
+		}
+	}
+}
+
+// FuzzPost holds every event and answer to being well formed, whatever is posted.
+func FuzzPost(f *testing.F) {
+	open, _ := NewSchema(nil, true)
+	declared, err := NewSchema([]ngsi.Entity{{Type: "T", ID: "a", Attributes: []ngsi.Attribute{
 		{Name: "n", Type: "double", Metadata: []ngsi.Metadata{{Name: "d", Type: "date"}}},
 		{Name: "g", Type: "geo:point"}, {Name: "p", JSONPath: "$..a"}, {Name: "i", Type: "int"}, {Name: "b", Type: "bool"}, {Name: "s", Type: "string"},
-	}})}
-	accept, all := map[bool]string{false: jsonType, true: xmlType}, forms()
+	}}}, false)
+	if err != nil {
+		f.Fatal(err)
+	}
+	schemas, all := map[bool]*Schema{false: open, true: declared}, forms()
 	for i, form := range all {
 		f.Add(uint8(i), true, false, form.seed)
 		f.Add(uint8(i), false, true, form.seed)
 	}
-	f.Fuzz(func(t *testing.T, i uint8, declared, inXML bool, text string) {
-		form, w := all[int(i)%len(all)], httptest.NewRecorder()
-		body := strings.Replace(form.body, "*", text, 1)
-		malformed = nil
-		servers[declared].ServeHTTP(w, &http.Request{
-			Method: http.MethodPost, URL: &url.URL{Path: form.path},
-			Header: http.Header{"Content-Type": {form.contentType}, "Accept": {accept[inXML]}},
-			Body:   io.NopCloser(strings.NewReader(body)), ContentLength: int64(len(body)),
-		})
-		switch kind := w.Header().Get("Content-Type"); {
-		case malformed != nil:
-			t.Errorf("got the event %s", malformed)
-		case w.Code >= http.StatusInternalServerError,
-			strings.Contains(kind, "json") && !json.Valid(w.Body.Bytes()),
-			strings.Contains(kind, "xml") && xml.Unmarshal(w.Body.Bytes(), new(struct{})) != nil:
-			t.Errorf("got %d %s", w.Code, w.Body)
+	f.Fuzz(func(t *testing.T, i uint8, isDeclared, inXML bool, text string) {
+		if len(text) > longestText {
+			return
+		}
+		form := all[int(i)%len(all)]
+		route, routed := RouteOf(form.path)
+		body, expected := route.Expect(form.contentType)
+		body.Data = []byte(strings.Replace(form.body, "*", text, 1))
+		if a := schemas[isDeclared].Answer(Request{Route: route, Body: body, Server: inspector{t, inXML}}); !routed || !expected || !isWellFormed(a) {
+			t.Errorf("got %+v", a)
 		}
 	})
 }

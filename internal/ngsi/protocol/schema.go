@@ -1,9 +1,11 @@
-package receive
+package protocol
 
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"sync"
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/cep/scalar"
@@ -11,11 +13,18 @@ import (
 	"github.com/tocsin/tocsin/internal/ngsi"
 )
 
-// A schema is the declared entities, made ready to flatten elements.
-type schema struct {
+// A Schema is the declared entities, made ready to flatten elements.
+// The zero value stands for no configuration at all, and offers no event.
+type Schema struct {
 	types map[string]*entityType
-	open  bool // nothing is declared, and everything is taken
+	open  bool      // nothing is declared, and everything is taken
+	spare sync.Pool // of *batch
 }
+
+func (s *Schema) configured() bool { return s.types != nil }
+
+// Types returns the declared types, in order.
+func (s *Schema) Types() []string { return slices.Sorted(maps.Keys(s.types)) }
 
 // An entityType lays out the events of one type.
 type entityType struct {
@@ -51,8 +60,10 @@ func (n fieldName) String() string {
 	return "metadata " + n.attribute + "/" + n.metadata
 }
 
-func newSchema(entities []ngsi.Entity, open bool) (schema, error) {
-	s := schema{types: map[string]*entityType{}, open: open}
+// NewSchema reports its mistakes as those of the field "entities". An open
+// schema takes every type and attribute.
+func NewSchema(entities []ngsi.Entity, open bool) (*Schema, error) {
+	s := &Schema{types: map[string]*entityType{}, open: open}
 	var errs []error
 	for i, e := range entities {
 		t := s.types[e.Type]

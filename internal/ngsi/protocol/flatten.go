@@ -1,4 +1,4 @@
-package receive
+package protocol
 
 import (
 	"errors"
@@ -23,7 +23,7 @@ func (e invalidError) Error() string { return string(e) }
 type noMatchError struct{ error }
 
 // flatten returns the event that e makes. In NGSI v1 an attribute needs a value.
-func (s *schema) flatten(b *batch, e *element, needValues bool) (m source.Message, err error) {
+func (s *Schema) flatten(b *batch, e *element, needValues bool) (m source.Message, err error) {
 	b.scratch = event.AppendQuoted(append(b.scratch[:0], `{"id":`...), e.id)
 	switch t := s.types[e.typ]; {
 	case s.open:

@@ -1,10 +1,10 @@
-package receive
+package protocol
 
 import (
 	"errors"
 	"strconv"
 
-	"github.com/tocsin/tocsin/internal/httpserve"
+	"github.com/tocsin/tocsin/event"
 )
 
 // causeHeader says what is wrong with a body, which NGSI v1's fixed wording does not.
@@ -58,7 +58,7 @@ func (e *element) status() status {
 	return status{"472", "Invalid parameter", e.err.Error()}
 }
 
-func (x *exchange) updateV1() httpserve.Reply {
+func (x *exchange) updateV1() Answer {
 	object, err := x.body.object()
 	if err == nil {
 		err = x.decodeUpdateV1(object)
@@ -79,7 +79,7 @@ func (x *exchange) updateV1() httpserve.Reply {
 	return x.replyV1(whole, x.elements)
 }
 
-func (x *exchange) notifyV1() httpserve.Reply {
+func (x *exchange) notifyV1() Answer {
 	object, err := x.body.object()
 	if err == nil {
 		err = x.decodeNotifyV1(object)
@@ -104,19 +104,21 @@ func (x *exchange) notifyV1() httpserve.Reply {
 	return x.replyV1(outcome, nil)
 }
 
-func (x *exchange) unsupportedV1() httpserve.Reply {
+func (x *exchange) unsupportedV1() Answer {
 	if _, err := x.body.object(); err != nil {
 		return x.rejectV1(err)
 	}
 	return x.replyV1(statusForbidden, nil)
 }
 
-func (x *exchange) rejectV1(cause error) httpserve.Reply {
+func (x *exchange) rejectV1(cause error) Answer {
 	if refusal := x.reject(cause); refusal != nil {
 		return *refusal
 	}
 	if missing, ok := errors.AsType[missingError](cause); ok {
 		return x.replyV1(missing.status(), nil)
 	}
-	return x.replyV1(statusBadRequest, nil).With(causeHeader, strconv.QuoteToASCII(excerpt(cause.Error())))
+	answer := x.replyV1(statusBadRequest, nil)
+	answer.Headers = event.Fields{{Name: causeHeader, Value: strconv.QuoteToASCII(excerpt(cause.Error()))}}
+	return answer
 }

@@ -1,4 +1,4 @@
-package receive
+package protocol
 
 import (
 	"strings"
@@ -15,7 +15,7 @@ const (
 
 // addEntityLD adds an entity in the normalized, concise or key-values format, and
 // reports whether there was room.
-func (b *batch) addEntityLD(entity event.Value, known *schema) bool {
+func (b *batch) addEntityLD(entity event.Value, known *Schema) bool {
 	e := element{raw: entity}
 	for name, v := range entity.Members() {
 		switch name {
@@ -33,7 +33,7 @@ func (b *batch) addEntityLD(entity event.Value, known *schema) bool {
 }
 
 // typeLD picks, of an entity's types, the first that is declared or else the first.
-func typeLD(types event.Value, known *schema) string {
+func typeLD(types event.Value, known *Schema) string {
 	chosen := shortName(textOf(types))
 	for t := range types.Elements() {
 		if name := shortName(textOf(t)); known.types[name] != nil {

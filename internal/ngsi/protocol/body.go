@@ -1,11 +1,10 @@
-package receive
+package protocol
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
 	"mime"
-	"net/http"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -15,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/ianaindex"
 
 	"github.com/tocsin/tocsin/event"
-	"github.com/tocsin/tocsin/internal/httpserve"
+	"github.com/tocsin/tocsin/internal/ngsi"
 )
 
 const (
@@ -25,34 +24,44 @@ const (
 	byteOrderMark = "\uFEFF"
 )
 
-// A body is a request's content and what its headers say of it.
-type body struct {
-	data    []byte // never changes
+// A Body is a request's content and what its headers say of it.
+type Body struct {
+	// Data must never change.
+	Data    []byte
 	isXML   bool
 	charset string
 }
 
-// readBody refuses what is not JSON or, where that is allowed, XML.
-func readBody(r *httpserve.Request, allowXML bool) (b body, refusal *httpserve.Reply) {
-	if contentType := r.Header("Content-Type"); contentType != jsonType {
-		media, params, _ := mime.ParseMediaType(contentType)
-		b.isXML, b.charset = allowXML && isXML(media), params["charset"]
-		if !b.isXML && !isJSON(media) {
-			return b, new(httpserve.Text(http.StatusUnsupportedMediaType, "the Content-Type must be application/json or, in NGSI v1, application/xml"))
-		}
+// Expect returns a Body that lacks only its Data, unless the type is not JSON or, in NGSI v1, XML.
+func (r Route) Expect(contentType string) (b Body, ok bool) {
+	if contentType == jsonType {
+		return b, true
 	}
-	if b.data, refusal = r.Body(); refusal == nil && b.isXML {
-		refusal = r.Hold(min(len(b.data)*xmlCostPerByte, maxXMLElements*xmlCostPerElement))
+	media, params, _ := mime.ParseMediaType(contentType)
+	b.isXML, b.charset = r.version == ngsi.V1 && isXML(media), params["charset"]
+	return b, b.isXML || isJSON(media)
+}
+
+// Cost returns about how much memory it takes to read b, beyond its Data.
+func (b Body) Cost() int {
+	if !b.isXML {
+		return 0
 	}
-	return b, refusal
+	return min(len(b.Data)*xmlCostPerByte, maxXMLElements*xmlCostPerElement)
+}
+
+// SubscriptionID returns the subscription that b names, if it can be read.
+func (b Body) SubscriptionID() string {
+	object, _ := b.object() // its answer says what is wrong
+	return member(object, "subscriptionId").Text()
 }
 
 func isJSON(media string) bool { return media == jsonType || media == "application/ld+json" }
 func isXML(media string) bool  { return media == xmlType || media == "text/xml" }
 
 // object returns the JSON object that b holds or, for XML, stands for.
-func (b body) object() (event.Value, error) {
-	data := b.data
+func (b Body) object() (event.Value, error) {
+	data := b.Data
 	if b.charset != "" && !strings.EqualFold(b.charset, "utf-8") {
 		decoder, err := decoderOf(b.charset)
 		if err == nil {

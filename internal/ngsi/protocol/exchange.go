@@ -1,16 +1,12 @@
-package receive
+package protocol
 
 import (
 	"errors"
 	"fmt"
-	"net/http"
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/tocsin/tocsin/internal/httpserve"
 	"github.com/tocsin/tocsin/internal/ngsi"
-	"github.com/tocsin/tocsin/internal/ngsi/subscribe"
-	"github.com/tocsin/tocsin/internal/traceheader"
 	"github.com/tocsin/tocsin/source"
 )
 
@@ -22,14 +18,15 @@ const (
 
 // An exchange is one request on its way to an answer.
 type exchange struct {
-	*Receiver
 	*batch
-	route
-	request *httpserve.Request
-	body    body
+	Route
+	schema *Schema
+	query  string
+	body   Body
+	server Server
 }
 
-func (x *exchange) serve() httpserve.Reply {
+func (x *exchange) serve() Answer {
 	switch {
 	case x.version != ngsi.V1 && x.notify:
 		return x.notification()
@@ -47,8 +44,8 @@ func (x *exchange) serve() httpserve.Reply {
 // submit hands over an event for each good element, and waits for their outcome.
 // A bad element is left with its error. In a notification it is handed over too,
 // as a dead letter, since a provider does not read its answer.
-func (x *exchange) submit() (refusal *httpserve.Reply) {
-	if refusal := x.request.Hold(len(x.elements)*elementOverhead + x.fieldCount*fieldOverhead); refusal != nil {
+func (x *exchange) submit() (refusal *Answer) {
+	if refusal := x.server.Hold(len(x.elements)*elementOverhead + x.fieldCount*fieldOverhead); refusal != nil {
 		return refusal
 	}
 	for i := range x.elements {
@@ -62,7 +59,7 @@ func (x *exchange) submit() (refusal *httpserve.Reply) {
 		} else if e.err != nil {
 			m = source.Message{Data: e.raw.AppendJSON(nil), Err: fmt.Errorf("NGSI notification, entity %d: %w", i+1, e.err)}
 		}
-		if refusal := x.request.Hold(len(m.Data)); refusal != nil {
+		if refusal := x.server.Hold(len(m.Data)); refusal != nil {
 			return refusal
 		}
 		x.messages = append(x.messages, m)
@@ -71,46 +68,31 @@ func (x *exchange) submit() (refusal *httpserve.Reply) {
 }
 
 // reject disposes of a request that cannot be taken at all. A notification becomes a dead letter.
-func (x *exchange) reject(cause error) (refusal *httpserve.Reply) {
+func (x *exchange) reject(cause error) (refusal *Answer) {
 	if x.notify {
-		x.messages = append(x.messages, source.Message{Data: x.body.data, Err: fmt.Errorf("NGSI notification: %w", cause)})
+		x.messages = append(x.messages, source.Message{Data: x.body.Data, Err: fmt.Errorf("NGSI notification: %w", cause)})
 	}
 	if refusal = x.offer(); refusal == nil && errors.Is(cause, errTooMany) {
-		refusal = new(httpserve.Text(http.StatusRequestEntityTooLarge, cause.Error()))
+		refusal = &Answer{Status: httpTooLarge, Body: cause.Error() + "\n"}
 	}
 	return refusal
 }
 
-func (x *exchange) offer() (refusal *httpserve.Reply) {
-	if len(x.messages) == 0 || x.cfg.Offer == nil {
+func (x *exchange) offer() (refusal *Answer) {
+	if len(x.messages) == 0 || !x.schema.configured() {
 		return nil
 	}
-	if headers := traceheader.Read(x.request.Header); headers != nil {
-		for i := range x.messages {
-			x.messages[i].Headers = headers
-		}
-	}
-	if err := x.cfg.Offer(x.request.Reading, x.messages); err != nil {
-		return new(httpserve.Unsettled(err))
-	}
-	return nil
+	return x.server.Offer(x.messages)
 }
 
-// admit reports whether to take the notification. It empties one that repeats
-// what another subscription has just reported.
+// admit reports whether to take the notification. It empties one that repeats another.
 func (x *exchange) admit() bool {
-	if x.cfg.Subscriptions == nil {
-		return false
-	}
-	if x.cfg.AnySubscription && !x.cfg.Subscriptions.Owns(x.subscription, x.request.Query) {
-		return true
-	}
-	verdict := x.cfg.Subscriptions.Admit(x.subscription, x.request.Query, x.digest)
-	if verdict == subscribe.Twin {
+	known, repeats := x.server.Admit(x.subscription, x.digest)
+	if repeats {
 		clear(x.elements)
 		x.elements = x.elements[:0]
 	}
-	return verdict != subscribe.Unknown
+	return known
 }
 
 func (b *batch) digest() uint64 {

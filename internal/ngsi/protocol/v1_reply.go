@@ -1,22 +1,20 @@
-package receive
+package protocol
 
 import (
-	"net/http"
 	"strconv"
 	"strings"
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/compact"
-	"github.com/tocsin/tocsin/internal/httpserve"
 )
 
 // replyV1 gives the status of the whole call, if it has one, and an update's elements.
-func (x *exchange) replyV1(whole status, elements []element) httpserve.Reply {
-	if prefersXML(x.request.Header("Accept")) {
-		return httpserve.Reply{Status: http.StatusOK, ContentType: xmlType + ";charset=UTF-8", Body: xmlReply(x.v1, whole, elements)}
+func (x *exchange) replyV1(whole status, elements []element) Answer {
+	if prefersXML(x.server.Header("Accept")) {
+		return Answer{Status: httpOK, ContentType: xmlType + ";charset=UTF-8", Body: xmlReply(x.v1, whole, elements)}
 	}
 	x.scratch = appendJSONReply(x.scratch[:0], x.v1, whole, elements)
-	return httpserve.Reply{Status: http.StatusOK, ContentType: jsonType + ";charset=UTF-8", Body: string(x.scratch)}
+	return Answer{Status: httpOK, ContentType: jsonType + ";charset=UTF-8", Body: string(x.scratch)}
 }
 
 func appendJSONReply(dst []byte, op operation, whole status, elements []element) []byte {

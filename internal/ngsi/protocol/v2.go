@@ -1,26 +1,24 @@
-package receive
+package protocol
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/tocsin/tocsin/event"
-	"github.com/tocsin/tocsin/internal/httpserve"
 	"github.com/tocsin/tocsin/internal/ngsi"
 )
 
 // updateV2 answers /v2/op/update as Orion does.
-func (x *exchange) updateV2() httpserve.Reply {
+func (x *exchange) updateV2() Answer {
 	object, err := x.body.object()
 	if err != nil {
 		return x.rejectWith("ParseError", err)
 	}
-	query, _ := url.ParseQuery(x.request.Query)
+	query, _ := url.ParseQuery(x.query)
 	keyValues := slices.Contains(strings.Split(query.Get("options"), ","), "keyValues")
 	if err := x.decodeUpdateV2(object, keyValues); err != nil {
 		return x.rejectWith("BadRequest", err)
@@ -36,11 +34,11 @@ func (x *exchange) updateV2() httpserve.Reply {
 	}
 	switch len(failures) {
 	case 0:
-		return httpserve.Reply{Status: http.StatusNoContent}
+		return Answer{Status: httpNoContent}
 	case len(x.elements):
-		return errorReply(http.StatusUnprocessableEntity, "Unprocessable", strings.Join(failures, "; "))
+		return errorReply(httpUnprocessable, "Unprocessable", strings.Join(failures, "; "))
 	default:
-		return errorReply(http.StatusUnprocessableEntity, "PartialUpdate", strings.Join(failures, "; "))
+		return errorReply(httpUnprocessable, "PartialUpdate", strings.Join(failures, "; "))
 	}
 }
 
@@ -63,7 +61,7 @@ func (b *batch) decodeUpdateV2(request event.Value, keyValues bool) error {
 }
 
 // notification answers one in NGSI v2 or NGSI-LD.
-func (x *exchange) notification() httpserve.Reply {
+func (x *exchange) notification() Answer {
 	object, err := x.body.object()
 	if err != nil {
 		return x.rejectWith("ParseError", err)
@@ -72,17 +70,17 @@ func (x *exchange) notification() httpserve.Reply {
 		return x.rejectWith("BadRequest", err)
 	}
 	// One that names no subscription is as good as an update, which anybody may send.
-	if x.cfg.Offer == nil || x.subscription != "" && !x.admit() {
-		return errorReply(http.StatusNotFound, "NotFound", "the subscription "+excerpt(x.subscription)+" is not an active one")
+	if !x.schema.configured() || x.subscription != "" && !x.admit() {
+		return errorReply(httpNotFound, "NotFound", "the subscription "+excerpt(x.subscription)+" is not an active one")
 	}
 	if refusal := x.submit(); refusal != nil {
 		return *refusal
 	}
-	return httpserve.Reply{Status: http.StatusOK}
+	return Answer{Status: httpOK}
 }
 
 func (x *exchange) decodeNotification(object event.Value) error {
-	format := x.request.Header("Ngsiv2-AttrsFormat")
+	format := x.server.Header("Ngsiv2-AttrsFormat")
 	keyValues := format == "keyValues" || format == "simplifiedKeyValues"
 	x.subscription = member(object, "subscriptionId").Text()
 	data := member(object, "data")
@@ -95,12 +93,12 @@ func (x *exchange) decodeNotification(object event.Value) error {
 	if data.Kind() != event.Array {
 		return wrongKind("data", data, "an array")
 	}
-	query, _ := url.ParseQuery(x.request.Query)
+	query, _ := url.ParseQuery(x.query)
 	for entity := range data.Elements() {
 		var room bool
 		switch {
 		case x.version == ngsi.LD:
-			room = x.addEntityLD(entity, &x.schema)
+			room = x.addEntityLD(entity, x.schema)
 		case entity.Kind() == event.Array:
 			room = x.addValuesV2(entity, query)
 		default:
@@ -173,7 +171,7 @@ func (x *exchange) addValuesV2(values event.Value, query url.Values) bool {
 		return x.addElement(e)
 	}
 	if e.typ == "" && len(x.schema.types) == 1 {
-		e.typ = x.Types()[0]
+		e.typ = x.schema.Types()[0]
 	}
 	var names []fieldName
 	if t := x.schema.types[e.typ]; t != nil {
@@ -216,14 +214,14 @@ func textOf(v event.Value) string {
 	return v.Text()
 }
 
-func (x *exchange) rejectWith(name string, cause error) httpserve.Reply {
+func (x *exchange) rejectWith(name string, cause error) Answer {
 	if refusal := x.reject(cause); refusal != nil {
 		return *refusal
 	}
-	return errorReply(http.StatusBadRequest, name, cause.Error())
+	return errorReply(httpBadRequest, name, cause.Error())
 }
 
-func errorReply(code int, name, description string) httpserve.Reply {
+func errorReply(code int, name, description string) Answer {
 	text := event.AppendQuoted([]byte(`{"error":"`+name+`","description":`), description)
-	return httpserve.Reply{Status: code, ContentType: jsonType, Body: string(text) + "}"}
+	return Answer{Status: code, ContentType: jsonType, Body: string(text) + "}"}
 }

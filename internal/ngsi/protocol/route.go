@@ -1,4 +1,4 @@
-package receive
+package protocol
 
 import (
 	"strings"
@@ -25,23 +25,27 @@ func NotifyPath(version ngsi.Version) string {
 	}
 }
 
-// A route is what a path is for.
-type route struct {
+// A Route is what a path is for.
+type Route struct {
 	version ngsi.Version
 	notify  bool
 	v1      operation
 }
 
-func routeOf(path string) (route, bool) {
+// Notifies reports whether r takes notifications.
+func (r Route) Notifies() bool { return r.notify }
+
+// RouteOf reports false for a path that is no operation of NGSI.
+func RouteOf(path string) (Route, bool) {
 	switch path = strings.TrimSuffix(path, "/"); path {
 	case "/v2/op/update":
-		return route{version: ngsi.V2}, true
+		return Route{version: ngsi.V2}, true
 	case notifyPathV2, "/v2/op/notify":
-		return route{version: ngsi.V2, notify: true}, true
+		return Route{version: ngsi.V2, notify: true}, true
 	case notifyPathLD:
-		return route{version: ngsi.LD, notify: true}, true
+		return Route{version: ngsi.LD, notify: true}, true
 	}
 	prefix, name, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
 	op, ok := operationNamed(name)
-	return route{version: ngsi.V1, notify: name == "notifyContext", v1: op}, ok && (prefix == "v1" || prefix == "ngsi10" || prefix == "NGSI10")
+	return Route{version: ngsi.V1, notify: name == "notifyContext", v1: op}, ok && (prefix == "v1" || prefix == "ngsi10" || prefix == "NGSI10")
 }
