@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"time"
 )
 
 // A Fault sees each request first, and reports whether it has answered it.
@@ -88,9 +87,6 @@ func (s *Server) Refuse(id string, code int) (mend func()) {
 	s.change(func() { s.refusals[id] = code })
 	return func() { s.change(func() { delete(s.refusals, id) }) }
 }
-
-// Grant cuts new and renewed v1 subscriptions to a duration, which the reply then states.
-func (s *Server) Grant(longest time.Duration) { s.change(func() { s.longest = longest }) }
 
 // Forget drops every subscription, as a provider does that has lost its database.
 func (s *Server) Forget() { s.change(func() { s.subscriptions = nil }) }

@@ -42,7 +42,6 @@ type Server struct {
 	notified      chan struct{} // closed once the notifications so far have gone
 	faults        []*Fault
 	refusals      map[string]int
-	longest       time.Duration
 }
 
 // A Request is one that a Server got, whatever became of it.

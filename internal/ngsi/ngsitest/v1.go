@@ -133,11 +133,6 @@ func (s *Server) subscribeV1(w http.ResponseWriter, r *http.Request) {
 		refuseV1(w, r, http.StatusBadRequest, err.Error())
 		return
 	}
-	s.change(func() {
-		if s.longest > 0 && lasts > s.longest {
-			lasts, request.Duration = s.longest, fmt.Sprintf("PT%gS", s.longest.Seconds())
-		}
-	})
 	sub := Subscription{Version: ngsi.V1, Attributes: request.Attributes, URL: request.Reference, Expires: time.Now().Add(lasts)}
 	for _, e := range request.Entities {
 		selector := Selector{Type: e.Type, ID: e.ID}
