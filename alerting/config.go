@@ -155,40 +155,40 @@ type Action struct {
 // Retry says how a failed delivery is tried again.
 type Retry struct {
 	// Attempts is the most tries, the first included. The default is no limit.
-	Attempts int `yaml:"attempts,omitempty" validate:"gte=0"`
+	Attempts int `yaml:"attempts,omitempty" validate:"gte=0" file:"positive"`
 	// For is how long to keep trying, unless the event expires first. The default is 24 h.
-	For time.Duration `yaml:"for,omitempty" validate:"gte=0"`
+	For time.Duration `yaml:"for,omitempty" validate:"gte=0" file:"positive"`
 	// Wait is the first pause, which doubles up to MaxWait. Each is shortened at
 	// random by up to half. The defaults are 500 ms and 5 min.
-	Wait    time.Duration `yaml:"wait,omitempty" validate:"gte=0"`
-	MaxWait time.Duration `yaml:"max_wait,omitempty" validate:"gte=0"`
+	Wait    time.Duration `yaml:"wait,omitempty" validate:"gte=0" file:"positive"`
+	MaxWait time.Duration `yaml:"max_wait,omitempty" validate:"gte=0" file:"positive"`
 }
 
 // Limits protect each of a sink's destinations. They apply to each replica.
 type Limits struct {
 	// Concurrency is the most attempts at once. The default is 64.
-	Concurrency int `yaml:"concurrency,omitempty" validate:"gte=0,lte=10000"`
+	Concurrency int `yaml:"concurrency,omitempty" validate:"gte=0,lte=10000" file:"positive"`
 	// Rate is the most attempts a second, after a first Burst. The default is no limit.
 	Rate  float64 `yaml:"rate,omitempty" validate:"gte=0"`
-	Burst int     `yaml:"burst,omitempty" validate:"gte=0"`
+	Burst int     `yaml:"burst,omitempty" validate:"gte=0" file:"positive"`
 	// BreakAfter is how many deliveries must fail in a row for the destination to
 	// count as down. The default is 5.
-	BreakAfter int `yaml:"break_after,omitempty" validate:"gte=0,lte=10000"`
+	BreakAfter int `yaml:"break_after,omitempty" validate:"gte=0,lte=10000" file:"positive"`
 }
 
 // Capacity bounds what an engine holds.
 type Capacity struct {
 	// MemoryBytes bounds each source's unsettled events, and again the deliveries
 	// that they wait for. The default is 64 MiB.
-	MemoryBytes int64 `yaml:"memory_bytes,omitempty" validate:"gte=0"`
+	MemoryBytes int64 `yaml:"memory_bytes,omitempty" validate:"gte=0" file:"capacity"`
 	// StateBytes bounds what rules hold to throttle, digest and resolve. The default is 256 MiB.
-	StateBytes int64 `yaml:"state_bytes,omitempty" validate:"gte=0"`
+	StateBytes int64 `yaml:"state_bytes,omitempty" validate:"gte=0" file:"capacity"`
 	// StoreBytes bounds the waiting deliveries in the Store, and DestinationBytes
 	// those of one destination. The defaults are 4 GiB and half of StoreBytes.
-	StoreBytes       int64 `yaml:"store_bytes,omitempty" validate:"gte=0"`
-	DestinationBytes int64 `yaml:"destination_bytes,omitempty" validate:"gte=0"`
+	StoreBytes       int64 `yaml:"store_bytes,omitempty" validate:"gte=0" file:"capacity"`
+	DestinationBytes int64 `yaml:"destination_bytes,omitempty" validate:"gte=0" file:"capacity"`
 	// DeadBytes and DeadFor bound the dead letters, of which the oldest are removed.
 	// The defaults are 2 GiB and 30 days.
-	DeadBytes int64         `yaml:"dead_bytes,omitempty" validate:"gte=0"`
-	DeadFor   time.Duration `yaml:"dead_for,omitempty" validate:"gte=0"`
+	DeadBytes int64         `yaml:"dead_bytes,omitempty" validate:"gte=0" file:"capacity"`
+	DeadFor   time.Duration `yaml:"dead_for,omitempty" validate:"gte=0" file:"positive"`
 }

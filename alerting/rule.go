@@ -88,6 +88,9 @@ func (r *rule) setNoise(from Rule) error {
 		}
 		keyField = "digest.key"
 		r.key, r.noise.DigestFor, r.noise.DigestSamples, r.noise.DigestMax = d.Key, d.For, cmp.Or(d.Samples, 5), d.Max
+		if d.NoSamples {
+			r.noise.DigestSamples = 0
+		}
 	}
 	resolve := from.Resolve
 	switch {

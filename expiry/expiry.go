@@ -12,6 +12,7 @@ import (
 
 	"github.com/tocsin/tocsin/event"
 	"github.com/tocsin/tocsin/internal/check"
+	"github.com/tocsin/tocsin/template"
 )
 
 // Config says where an event's time is and how long the event lasts.
@@ -30,10 +31,9 @@ type Policy struct {
 
 // New returns the policy that cfg describes.
 func New(cfg Config) (*Policy, error) {
-	// A path copied from a template would otherwise name a key that no event has.
-	cfg.At = strings.TrimPrefix(strings.TrimSpace(cfg.At), "__stream__:")
+	cfg.At = strings.TrimSpace(cfg.At)
 	errs := check.Struct(cfg)
-	at, err := event.ParsePath(cfg.At)
+	at, err := template.ParsePath(cfg.At)
 	if err != nil && cfg.At != "" {
 		errs = errors.Join(check.Under("at", err), errs)
 	}

@@ -35,6 +35,8 @@ type Digest struct {
 	For time.Duration      `yaml:"for" validate:"gt=0"`
 	// Samples is how many of the first events to include. The default is 5.
 	Samples int `yaml:"samples" validate:"gte=0,lte=1000"`
+	// NoSamples includes none.
+	NoSamples bool `yaml:"-"`
 	// Max sends the digest early once it has this many events. The default is no limit.
 	Max int `yaml:"max" validate:"gte=0"`
 }

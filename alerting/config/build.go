@@ -1,10 +1,12 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/internal/document"
@@ -91,7 +93,10 @@ func (b *builder) build(doc *document.Node) {
 	var spec jobSpec
 	b.report(document.Decode(doc, &spec))
 	cfg := &b.job.Config
-	cfg.Capacity, cfg.DrainTimeout, cfg.Functions = spec.Capacity, spec.DrainTimeout, b.Functions
+	cfg.Capacity, cfg.Functions = spec.Capacity, b.Functions
+	if spec.DrainTimeout != nil {
+		cfg.DrainTimeout = cmp.Or(*spec.DrainTimeout, time.Nanosecond) // the engine takes zero for its default
+	}
 	b.job.Redundancy, b.job.LogLevel = b.redundancy(spec.Redundancy), slog.Level(spec.LogLevel)
 
 	if !slices.ContainsFunc(spec.Rules, func(r ruleSpec) bool { return r.enabled() }) {
@@ -162,6 +167,8 @@ func (b *builder) addSink(entry *document.Node) {
 	if b.report(err); err != nil {
 		return
 	}
+	b.checkNoTemplate(settings, false)
+	settings = b.withHome(settings)
 	b.sinkEntries[name] = sinkEntry{
 		description: describe(settings),
 		lacksURL:    d.accepts("method") && d.accepts("url") && settings.Get("url").Value() == "",

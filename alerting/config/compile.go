@@ -73,34 +73,6 @@ func (b *builder) jsonTemplate(written *document.Node, contentType string) templ
 	return compileTemplate(b, b.bodies, document.Located[bodySource]{Value: src, Node: written})
 }
 
-// key returns nil if none was written. After a mistake it returns a stand-in, or
-// the key would be reported as missing too.
-func (b *builder) key(spec keySpec) template.Templater {
-	parts := spec.Key.Value
-	if spec.Key.Node == nil || len(parts) == 1 && strings.TrimSpace(parts[0]) == "" {
-		return nil
-	}
-	var key template.Templater
-	var err error
-	switch {
-	case spec.Syntax == nativeSyntax && slices.ContainsFunc(parts, isInterpolated):
-		err = errors.New("holds ${! ...}, which needs syntax: bloblang beside it")
-	case spec.Syntax == nativeSyntax:
-		key, err = template.Key(parts, b.Functions)
-	case len(parts) == 1:
-		key, err = bloblang.Key(parts[0])
-	default:
-		err = errors.New("must be one text in Bloblang, which may hold several ${! ...}")
-	}
-	if err != nil {
-		b.report(b.inTemplate(spec.Key.Node, err))
-		return template.Empty()
-	}
-	return b.discreetKey(spec.Key.Node, key)
-}
-
-func isInterpolated(text string) bool { return strings.Contains(text, "${!") }
-
 type cache[K comparable, V any] struct {
 	compile func(K) (V, error)
 	done    map[K]V

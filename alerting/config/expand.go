@@ -44,7 +44,9 @@ func (v variables) expand(n *document.Node) (*document.Node, error) {
 			value, name, err := v.resolve(written)
 			switch {
 			case errors.Is(err, errUnset):
-				unset = append(unset, name)
+				if !slices.Contains(unset, name) {
+					unset = append(unset, name)
+				}
 			case err != nil:
 				errs = append(errs, text.Locate(err))
 			case name != "" && value != "":

@@ -30,7 +30,7 @@ type (
 		// Rules send notifications for the events that match. A job needs at least one file with them.
 		Rules        []ruleSpec        `yaml:"rules"`
 		Capacity     alerting.Capacity `yaml:"capacity"`
-		DrainTimeout time.Duration     `yaml:"drain_timeout"`
+		DrainTimeout *time.Duration    `yaml:"drain_timeout"`
 		// Redundancy makes the job one of a pair, of which one works and the other stands by.
 		Redundancy *document.Node `yaml:"redundancy"`
 		// LogLevel is the least that is logged. The default is INFO.
@@ -112,11 +112,13 @@ type (
 		Keyed keySpec `yaml:",inline"`
 		// For is how long a key is remembered.
 		For time.Duration `yaml:"for"`
+		// AllowConstant lets the key be the same for all events, so that only the first passes.
+		AllowConstant bool `yaml:"allow_constant"`
 	}
 
 	throttleSpec struct {
 		Keyed keySpec `yaml:",inline"`
-		Limit int     `yaml:"limit"`
+		Limit int     `yaml:"limit" file:"positive"`
 		// Per is the time to which the limit applies.
 		Per time.Duration `yaml:"per"`
 	}
@@ -125,14 +127,14 @@ type (
 		Keyed keySpec `yaml:",inline"`
 		// For is how long events are gathered into one notification.
 		For     time.Duration `yaml:"for"`
-		Samples int           `yaml:"samples"`
+		Samples *int          `yaml:"samples"`
 		Max     int           `yaml:"max"`
 	}
 
 	resolveSpec struct {
 		Keyed  keySpec       `yaml:",inline"`
 		When   text          `yaml:"when"`
-		Within time.Duration `yaml:"within"`
+		Within time.Duration `yaml:"within" file:"positive"`
 	}
 
 	silenceSpec struct {

@@ -17,6 +17,7 @@ func (b *builder) redundancy(written *document.Node) *Redundancy {
 	if written == nil {
 		return nil
 	}
+	b.checkGuards(written)
 	pair := new(Redundancy)
 	b.report(document.Decode(written, pair))
 	b.report(written.Locate(check.Struct(pair.Config)))

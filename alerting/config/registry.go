@@ -44,6 +44,9 @@ type Registry struct {
 // AddSource lets files use a kind of source. Its settings are decoded into C by
 // yaml tags and checked by validate tags. Checking a file calls construct, which
 // must open no connection and create no file.
+//
+// A whole number whose key ends in _bytes takes a unit, as in 64MiB. A number or duration
+// with the tag file:"positive" may not be written as 0. The key path, and any that ends in _file, may start with ~/.
 func AddSource[C any, S source.Source](r *Registry, name string, construct func(C) (S, error)) {
 	add(&r.sources, name, func(cfg C) (source.Source, error) { return construct(cfg) })
 	d := r.sources[name]
@@ -52,6 +55,7 @@ func AddSource[C any, S source.Source](r *Registry, name string, construct func(
 }
 
 // AddListener is [AddSource] for a source that listens. [Options.Listen] sets its key address.
+// Its keys username and tls, and those that are named as secrets are, may not be written empty.
 func AddListener[C any, S source.Source](r *Registry, name string, construct func(C) (S, error)) {
 	AddSource(r, name, construct)
 	d := r.sources[name]

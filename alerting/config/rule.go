@@ -14,13 +14,16 @@ import (
 func (b *builder) rule(spec *ruleSpec) alerting.Rule {
 	rule := alerting.Rule{Name: spec.Name, From: spec.From, When: b.condition(spec.When), Dedupe: b.dedupe(spec.Dedupe)}
 	if t := spec.Throttle; t != nil {
-		rule.Throttle = &expiry.Throttle{Key: b.key(t.Keyed), Limit: t.Limit, Per: t.Per}
+		rule.Throttle = &expiry.Throttle{Key: b.groupKey(t.Keyed), Limit: t.Limit, Per: t.Per}
 	}
 	if d := spec.Digest; d != nil {
-		rule.Digest = &expiry.Digest{Key: b.key(d.Keyed), For: d.For, Samples: d.Samples, Max: d.Max}
+		rule.Digest = &expiry.Digest{Key: b.groupKey(d.Keyed), For: d.For, Max: d.Max}
+		if d.Samples != nil {
+			rule.Digest.Samples, rule.Digest.NoSamples = *d.Samples, *d.Samples == 0
+		}
 	}
 	if r := spec.Resolve; r != nil {
-		rule.Resolve = &expiry.Resolve{When: b.condition(r.When), Key: b.key(r.Keyed), Within: r.Within}
+		rule.Resolve = &expiry.Resolve{When: b.condition(r.When), Key: b.groupKey(r.Keyed), Within: r.Within}
 	}
 	if at := spec.Expire.Node; at != nil && at.Kind == document.Map {
 		var err error
@@ -32,6 +35,9 @@ func (b *builder) rule(spec *ruleSpec) alerting.Rule {
 		if action.Node != nil {
 			b.checkURL(&action.Value, action.Node)
 		}
+		if action.Node != nil && action.Value.Syntax == nativeSyntax {
+			b.checkAlertIn(action.Node, rule.Throttle != nil || rule.Digest != nil || rule.Resolve != nil)
+		}
 	}
 	return rule
 }
@@ -40,7 +46,10 @@ func (b *builder) dedupe(spec *dedupeSpec) *expiry.Dedupe {
 	if spec == nil {
 		return nil
 	}
-	return &expiry.Dedupe{Key: b.key(spec.Keyed), For: spec.For}
+	if spec.AllowConstant {
+		return &expiry.Dedupe{Key: b.key(spec.Keyed), For: spec.For}
+	}
+	return &expiry.Dedupe{Key: b.varyingKey(spec.Keyed, "every event after the first would be a duplicate"), For: spec.For}
 }
 
 // addSilences returns the nodes of those that it adds, which leave out the
@@ -74,7 +83,7 @@ func (b *builder) action(spec *actionSpec) alerting.Action {
 		Args:    b.namedFields(spec.Syntax, spec.Args),
 		Headers: b.namedFields(spec.Syntax, spec.Headers),
 		Body:    b.body(spec, spec.Body),
-		OrderBy: b.key(keySpec{spec.Syntax, spec.OrderBy}),
+		OrderBy: b.orderKey(keySpec{spec.Syntax, spec.OrderBy}),
 		Retry:   spec.Retry,
 	}
 	if spec.Template != nil {

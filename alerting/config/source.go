@@ -19,7 +19,7 @@ func (b *builder) findStreams(entries *document.Node) {
 		if into != "" || !d.routes {
 			continue
 		}
-		construct, _ := d.decode(settings)
+		construct, _ := d.decode(b.sourceSettings(d, settings))
 		made, err := construct()
 		if err != nil {
 			b.into[entry.Key] = typesIn(settings)
@@ -30,6 +30,14 @@ func (b *builder) findStreams(entries *document.Node) {
 			b.report(c.Close())
 		}
 	}
+}
+
+// sourceSettings returns what is written as the driver is to read it.
+func (b *builder) sourceSettings(d driver[source.Source], written *document.Node) *document.Node {
+	if d.listens {
+		written = withoutWaived(written)
+	}
+	return b.withHome(written)
 }
 
 // typesIn guesses the streams of a source that has a mistake, so that their readers add none.
@@ -60,7 +68,10 @@ func (b *builder) addSources(entries *document.Node, wanted demand) {
 		if b.report(err); err != nil || named && !read {
 			continue
 		}
-		if read && d.listens {
+		if d.listens {
+			b.checkGuards(settings)
+		}
+		if settings = b.sourceSettings(d, settings); read && d.listens {
 			if listeners = append(listeners, name); settings.Kind == document.Map {
 				settings = settings.With(listen)
 			}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -67,8 +68,14 @@ func itemsOf(statements *document.Node) []*document.Node {
 	return []*document.Node{statements}
 }
 
+// cutWindow matches a comment that is likely the rest of a statement, on its line or the next.
+var cutWindow = regexp.MustCompile(`^(?:[ \t]+#\pL|\s+#[\w.:]+\()`)
+
 // statement returns an item of the list as a mapping of its name and text.
 func (b *builder) statement(item *document.Node) *document.Node {
+	if text := cmp.Or(item.Get("text"), item); cutWindow.Match(text.After()) {
+		b.report(text.Errorf(`YAML reads " #" as the start of a comment; put the statement in quotes or beneath "|", or a space after the "#" of a real comment`))
+	}
 	if item.Kind != document.Map {
 		return document.NewMap(item.Place, "", item.As("text"))
 	}
@@ -95,7 +102,7 @@ func (b *builder) declarations(doc *document.Node) *document.Node {
 				fields.Children = append(fields.Children, b.field(field))
 			}
 		}
-		streams.Children = append(streams.Children, document.NewMap(entry.Place, "", nameOf(entry), fields, entry.Get("time")))
+		streams.Children = append(streams.Children, document.NewMap(entry.Place, "", nameOf(entry), fields, b.barePath(entry.Get("time"))))
 	}
 	return streams
 }
@@ -105,7 +112,7 @@ func (b *builder) field(written *document.Node) *document.Node {
 		return document.NewMap(written.Place, "", nameOf(written), written.As("type"))
 	}
 	b.report(document.Decode(written, new(fieldSpec)))
-	return document.NewMap(written.Place, "", nameOf(written), written.Get("type"), written.Get("path"))
+	return document.NewMap(written.Place, "", nameOf(written), written.Get("type"), b.barePath(written.Get("path")))
 }
 
 func nameOf(entry *document.Node) *document.Node {

@@ -178,9 +178,12 @@ func (b *builder) storeOf(entry *document.Node, ns namespace) (storeChoice, erro
 		}
 		return settings.Get(key).Value()
 	}
-	var file string
 	if settings.Key == embeddedStore {
-		file = byDefault("path", filepath.Join(cmp.Or(b.opts.DataDir, DefaultDataDir), embeddedFile))
+		byDefault("path", filepath.Join(cmp.Or(b.opts.DataDir, DefaultDataDir), embeddedFile))
+	}
+	var file string
+	if settings = b.withHome(settings); settings.Key == embeddedStore {
+		file = settings.Get("path").Value()
 	}
 	var written strings.Builder
 	// A certificate that is renewed waits for a restart, and must not hold up reloads meanwhile.

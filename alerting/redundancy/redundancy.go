@@ -26,11 +26,11 @@ type Config struct {
 	// PrimaryURL is where the primary serves its [Side]. Only the secondary has it.
 	PrimaryURL string `yaml:"primary_url,omitempty" validate:"omitempty,http_url"`
 	// PollPeriod defaults to 5 s.
-	PollPeriod time.Duration `yaml:"poll_period,omitempty" validate:"gte=0"`
+	PollPeriod time.Duration `yaml:"poll_period,omitempty" validate:"gte=0" file:"positive"`
 	// FailoverThreshold is how many polls in a row must fail for the secondary to take
 	// over, and FallbackThreshold how many must succeed for it to stop. The defaults are 4 and 1.
-	FailoverThreshold int `yaml:"failover_threshold,omitempty" validate:"gte=0"`
-	FallbackThreshold int `yaml:"fallback_threshold,omitempty" validate:"gte=0"`
+	FailoverThreshold int `yaml:"failover_threshold,omitempty" validate:"gte=0" file:"positive"`
+	FallbackThreshold int `yaml:"fallback_threshold,omitempty" validate:"gte=0" file:"positive"`
 	// Token proves a poll, which can pause the primary and move its positions.
 	// Without one, the primary answers only callers on loopback.
 	Token string `yaml:"token,omitempty"`

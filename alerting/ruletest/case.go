@@ -48,7 +48,7 @@ type Event struct {
 	After time.Duration  `yaml:"after" validate:"gte=0"`
 	// Repeat is how many times it comes. Every is the time from each to the next,
 	// and between the events of a File.
-	Repeat int           `yaml:"repeat" validate:"gte=0"`
+	Repeat int           `yaml:"repeat" validate:"gte=0" file:"positive"`
 	Every  time.Duration `yaml:"every" validate:"gte=0"`
 }
 

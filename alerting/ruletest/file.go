@@ -16,6 +16,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/internal/document"
+	"github.com/tocsin/tocsin/internal/textfile"
 )
 
 // Find returns the test files that paths stand for. A file is itself, and a directory
@@ -160,6 +161,7 @@ type (
 func (f *testFile) report(err error) { f.mistakes = append(f.mistakes, err) }
 
 func (f *testFile) resolve(path string) string {
+	path, _ = textfile.ExpandHome(path) // one that stays as it is will not be found
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}

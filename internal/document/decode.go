@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"encoding"
 	"errors"
 	"maps"
@@ -19,7 +20,7 @@ import (
 //
 // Numbers and booleans may be quoted, a duration is text such as 1h30m or 7d, and
 // a lone scalar is a list of one. A field may also be a *Node, a [Located] or an
-// [encoding.TextUnmarshaler].
+// [encoding.TextUnmarshaler]. See [Amount] for sizes and zeros.
 func Decode[T any](n *Node, dst *T) error {
 	var d decoder
 	d.decode(n, reflect.ValueOf(dst).Elem())
@@ -121,10 +122,13 @@ func (d *decoder) decode(n *Node, v reflect.Value) {
 func (d *decoder) fields(n *Node, v reflect.Value) {
 	fields := fieldsOf(v.Type())
 	for _, child := range n.Children {
-		if index, ok := fields[child.Key]; ok {
-			d.decode(child, v.FieldByIndex(index))
-		} else {
+		switch f := fields[child.Key]; {
+		case f == nil:
 			d.mistakes = append(d.mistakes, child.Unknown("key", slices.Sorted(maps.Keys(fields))))
+		case f.amount != Amount{} && child.Kind != Null:
+			d.report(child.Place, f.amount.set(v.FieldByIndex(f.index), child))
+		default:
+			d.decode(child, v.FieldByIndex(f.index))
 		}
 	}
 }
@@ -163,27 +167,31 @@ func (d *decoder) items(items []*Node, v reflect.Value) {
 	}
 }
 
+type field struct {
+	index  []int
+	amount Amount
+}
+
 // fieldCache holds the result of fieldsOf for each reflect.Type.
 var fieldCache sync.Map
 
-// fieldsOf returns the index of the field that each key sets.
-func fieldsOf(t reflect.Type) map[string][]int {
+// fieldsOf returns the field that each key sets.
+func fieldsOf(t reflect.Type) map[string]*field {
 	if cached, ok := fieldCache.Load(t); ok {
-		return cached.(map[string][]int)
+		return cached.(map[string]*field)
 	}
-	fields := map[string][]int{}
+	fields := map[string]*field{}
 	for f := range t.Fields() {
 		name, options, _ := strings.Cut(f.Tag.Get("yaml"), ",")
 		switch {
 		case strings.Contains(options, "inline") && f.Type.Kind() == reflect.Struct:
-			for key, index := range fieldsOf(f.Type) {
-				fields[key] = slices.Concat(f.Index, index)
+			for key, inner := range fieldsOf(f.Type) {
+				fields[key] = &field{slices.Concat(f.Index, inner.index), inner.amount}
 			}
 		case name == "-" || !f.IsExported():
-		case name == "":
-			fields[strings.ToLower(f.Name)] = f.Index
 		default:
-			fields[name] = f.Index
+			key := cmp.Or(name, strings.ToLower(f.Name))
+			fields[key] = &field{f.Index, AmountOf(key, f)}
 		}
 	}
 	fieldCache.Store(t, fields)

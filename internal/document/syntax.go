@@ -15,6 +15,8 @@ import (
 const (
 	noBreakSpace  = "\u00a0"
 	noBreakAdvice = "a no-break space (U+00A0) is not a space to YAML; type a plain one"
+	colonAdvice   = "put a space after the colon, or quotes around the whole if it is one text"
+	tagAdvice     = `YAML reads a leading "!" as a tag; put the value in quotes`
 	commentAdvice = `a comment starts with "#"`
 	quoteAdvice   = `typographic quotes are not quotes here; type straight ones ("), around these if they belong to the text`
 )
@@ -23,6 +25,8 @@ var (
 	typographicallyQuoted = regexp.MustCompile(`(?s)^[“”„‘’].*[“”‘’"']$`)
 	// typographicStart finds such a quote where a key, a value or an item starts.
 	typographicStart = regexp.MustCompile(`(^\s*|[-:,] +|[\[{] *)[“„‘]`)
+	// unquotedStart finds a value whose start YAML takes for its own: a template, a negation, or "[ALERT] text".
+	unquotedStart = regexp.MustCompile(`^[^"'#]*?[:-] +(\[?\{\{|!|\[[^][{"']*\] +[^\s,}\]#])`)
 )
 
 // hasTypographicQuotes reports whether a word processor has replaced the quotes around text.
@@ -42,6 +46,11 @@ func keyMistake(key string) string {
 	default:
 		return ""
 	}
+}
+
+// isRunOn reports whether a key between braces has swallowed its value, as in {id:2}.
+func isRunOn(key, value *yaml.Node) bool {
+	return key.Style == 0 && strings.Contains(key.Value, ":") && value.Kind == yaml.ScalarNode && value.Style == 0 && value.Value == ""
 }
 
 func isForeignComment(text string) bool {
@@ -66,6 +75,11 @@ func (r *yamlReader) syntaxError(err error) error {
 				return r.at(number, column).Errorf("%s", advice)
 			}
 		}
+		if number == syntax.Mark.Line {
+			if column, advice := quotingMistake(line); advice != "" && column <= syntax.Mark.Column {
+				return r.at(number, column).Errorf("%s", advice)
+			}
+		}
 	}
 	cause := syntax.Message
 	switch start := syntax.ContextMark.Line; {
@@ -80,6 +94,19 @@ func (r *yamlReader) syntaxError(err error) error {
 		return at.Errorf("this is not JSON: %s", cause)
 	}
 	return at.Errorf("this is not YAML: %s", cause)
+}
+
+// quotingMistake looks in the line of a syntax error for a value that needs quotes.
+func quotingMistake(line []byte) (column int, advice string) {
+	found := unquotedStart.FindSubmatchIndex(line)
+	if found == nil {
+		return 0, ""
+	}
+	column, first := utf8.RuneCount(line[:found[2]])+1, line[found[2]]
+	if first == '!' {
+		return column, tagAdvice
+	}
+	return column, fmt.Sprintf(`put a value that starts with "%c" in quotes`, first)
 }
 
 // pastingMistake looks in a line near a syntax error for what copying from a web

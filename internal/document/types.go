@@ -12,8 +12,8 @@ import (
 func Fields(t reflect.Type) iter.Seq2[string, []int] {
 	fields := fieldsOf(t)
 	return func(yield func(string, []int) bool) {
-		for _, key := range slices.SortedFunc(maps.Keys(fields), func(a, b string) int { return slices.Compare(fields[a], fields[b]) }) {
-			if !yield(key, slices.Clone(fields[key])) {
+		for _, key := range slices.SortedFunc(maps.Keys(fields), func(a, b string) int { return slices.Compare(fields[a].index, fields[b].index) }) {
+			if !yield(key, slices.Clone(fields[key].index)) {
 				return
 			}
 		}

@@ -87,6 +87,19 @@ func (p Place) Within(line, column int) Place {
 	return p
 }
 
+// After returns the rest of the file after the scalar at p, if that has no quotes
+// and is no block: then a comment is what may have ended it.
+func (p Place) After() []byte {
+	if p.file == nil || p.value == "" {
+		return nil
+	}
+	if start := p.file.from(p.Line, p.Column); len(start) == 0 || strings.IndexByte(`"'|>`, start[0]) >= 0 {
+		return nil
+	}
+	end := p.Within(len(p.value)+1, len(p.value)+1)
+	return p.file.from(end.Line, end.Column)
+}
+
 type cursor struct {
 	rest         []byte
 	line, column int32

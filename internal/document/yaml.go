@@ -94,7 +94,7 @@ func (r *yamlReader) fill(n *Node, y *yaml.Node, depth int) error {
 		n.spelling = spelling{r.file, n.Text}
 	}
 	if y.Tag == "!" || y.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(y.Tag, "!!") {
-		r.mistakes = append(r.mistakes, n.Errorf(`YAML reads a leading "!" as a tag; put the value in quotes`))
+		r.mistakes = append(r.mistakes, n.Errorf(tagAdvice))
 	}
 	// A lone "key: value" whose space is a no-break one would pass for text.
 	if y.Style == 0 && n.keyLine > 0 && at.Line > n.keyLine && strings.Contains(n.Text, ":"+noBreakSpace) {
@@ -102,6 +102,9 @@ func (r *yamlReader) fill(n *Node, y *yaml.Node, depth int) error {
 	}
 	if y.Style == 0 && hasTypographicQuotes(n.Text) {
 		r.mistakes = append(r.mistakes, n.Errorf(quoteAdvice))
+	}
+	if y.Style == 0 && n.Kind == String && strings.HasPrefix(y.LineComment, "#{{") {
+		r.mistakes = append(r.mistakes, n.Errorf(`YAML reads " #" as the start of a comment; put the value in quotes`))
 	}
 	if n.Kind != List && n.Kind != Map {
 		return nil
@@ -112,7 +115,7 @@ func (r *yamlReader) fill(n *Node, y *yaml.Node, depth int) error {
 	// Letting go as we read keeps two whole trees from being in memory at once.
 	defer func() { y.Content = nil }()
 	if n.Kind == Map {
-		return r.mapping(n, y.Content, depth)
+		return r.mapping(n, y, depth)
 	}
 	n.Children = make([]*Node, len(y.Content))
 	for i, item := range y.Content {
@@ -141,7 +144,8 @@ func (r *yamlReader) alias(n *Node, y *yaml.Node, depth int) error {
 	return nil
 }
 
-func (r *yamlReader) mapping(n *Node, pairs []*yaml.Node, depth int) error {
+func (r *yamlReader) mapping(n *Node, y *yaml.Node, depth int) error {
+	pairs := y.Content
 	n.Children = make([]*Node, 0, len(pairs)/2)
 	var merge *Node
 	for i := 0; i+1 < len(pairs); i += 2 {
@@ -152,6 +156,9 @@ func (r *yamlReader) mapping(n *Node, pairs []*yaml.Node, depth int) error {
 		}
 		if advice := keyMistake(key.Value); key.Style == 0 && advice != "" {
 			return at.Errorf("%s", advice)
+		}
+		if y.Style&yaml.FlowStyle != 0 && isRunOn(key, pairs[i+1]) {
+			return at.Errorf(colonAdvice) // with no path, as the key holds the value
 		}
 		child := newChild(n, key.Value)
 		child.keyLine, child.keyColumn = at.Line, at.Column

@@ -29,9 +29,7 @@ func timeFuncs() []*Func {
 		part("hour", time.Time.Hour),
 		part("minute", time.Time.Minute),
 		part("weekday", func(t time.Time) int { return (int(t.Weekday())+6)%7 + 1 }),
-		calendarFunc("format_time", 2, event.String, func(e *event.Event, t time.Time, args Args) event.Value {
-			return event.OfString(e.Compose(func(dst []byte) []byte { return t.AppendFormat(dst, args[1].Text()) }))
-		}),
+		formatTime(),
 		calendarFunc("iso_time", 1, event.String, func(e *event.Event, t time.Time, _ Args) event.Value {
 			return event.OfString(e.Compose(func(dst []byte) []byte { return t.AppendFormat(dst, time.RFC3339Nano) }))
 		}),

@@ -113,13 +113,26 @@ func (g Generator) object(t reflect.Type) *Schema {
 		if shape := g.Shapes[Key{t, setting.key}]; shape != nil {
 			value = shape(g)
 		} else {
-			value = g.value(setting.Type, setting.tag)
+			value = g.amount(setting)
 		}
 		value.Description = setting.description
 		Add(s, setting.key, value)
 		if !g.Unchecked {
 			parseTag(setting.tag).relate(s, setting, settings)
 		}
+	}
+	return s
+}
+
+// amount returns the schema of a setting, with what [document.Amount] adds to its type.
+func (g Generator) amount(of setting) *Schema {
+	s, a := g.value(of.Type, of.tag), document.AmountOf(of.key, of.StructField)
+	if a.IsSize {
+		s = parseTag(of.tag).constrain(ref("size"), of.Type)
+	}
+	if a.Positive {
+		s = extensible(s)
+		s.AllOf = append(s.AllOf, &Schema{Minimum: new(float64(max(1, a.LeastBare)))})
 	}
 	return s
 }

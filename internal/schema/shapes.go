@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/tocsin/tocsin/internal/document"
 )
 
 // Patterns keep to what Go and JavaScript both read. Any text that holds a
@@ -32,6 +34,7 @@ func definitions() map[string]*Schema {
 		"variable": {Type: "string", Pattern: variable},
 		"boolean":  boolean,
 		"integer":  spelled(`[-+]?\d+(\.0)?`, "a whole number", "integer"),
+		"size":     spelled(`[-+]?\d+(\.0)?|`+document.SizePattern, "a size, such as 512KiB, 64MiB or 2GB", "integer"),
 		"number":   spelled(`[-+]?(`+decimal+`([eE][-+]?\d+)?|0[xX][\w.]+[pP][-+]?\d+)`, "a number", "number"),
 		"duration": {AnyOf: []*Schema{duration, {Enum: []any{0}}}},
 		"time": spelled(`\d{4}-\d\d-\d\d[Tt ]\d\d?:\d\d(:\d\d([.,]\d+)?)?([Zz]|[-+]\d\d:\d\d)`,

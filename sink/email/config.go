@@ -33,7 +33,7 @@ type Config struct {
 	// Host is the server's name or IP address, without a port.
 	Host string `yaml:"host,omitempty" validate:"required"`
 	// Port is by default 587 with StartTLS, 465 with ImplicitTLS and 25 with NoTLS.
-	Port int `yaml:"port,omitempty" validate:"min=0,max=65535"`
+	Port int `yaml:"port,omitempty" validate:"min=0,max=65535" file:"positive"`
 	// Security is by default ImplicitTLS on port 465, NoTLS for a loopback host
 	// with no TLS settings, and otherwise StartTLS.
 	Security Security `yaml:"security,omitempty" validate:"omitempty,oneof=starttls tls none"`
@@ -56,10 +56,10 @@ type Config struct {
 	ContentType string `yaml:"content_type,omitempty" validate:"omitempty,oneof=text/plain text/html"`
 
 	// Timeout limits one attempt, connecting included. The default is 30 seconds.
-	Timeout time.Duration `yaml:"timeout,omitempty" validate:"min=0"`
+	Timeout time.Duration `yaml:"timeout,omitempty" validate:"min=0" file:"positive"`
 	// Concurrency is how many connections are used at once. The default is 2,
 	// since providers allow an account very few.
-	Concurrency int `yaml:"concurrency,omitempty" validate:"min=0"`
+	Concurrency int `yaml:"concurrency,omitempty" validate:"min=0" file:"positive"`
 }
 
 const submissionPort, implicitTLSPort, relayPort = 587, 465, 25

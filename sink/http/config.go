@@ -36,7 +36,7 @@ type Config struct {
 	// Sign adds Standard Webhooks signatures.
 	Sign *Sign `yaml:"sign,omitempty"`
 	// Timeout bounds one attempt, from dialling to the reply. It defaults to 15s.
-	Timeout time.Duration `yaml:"timeout,omitempty" validate:"gte=0s"`
+	Timeout time.Duration `yaml:"timeout,omitempty" validate:"gte=0s" file:"positive"`
 	// TLS applies to https URLs.
 	TLS TLS `yaml:"tls,omitempty"`
 	// Proxy is an http, https or socks5 URL, or "none". By default HTTP_PROXY,

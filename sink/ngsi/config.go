@@ -41,12 +41,12 @@ type Config struct {
 
 	// Batch is the most entities in one request. It defaults to 1 for v1, as in
 	// Cepheus, and otherwise to 100.
-	Batch int `yaml:"batch,omitempty" validate:"gte=0,lte=100"`
+	Batch int `yaml:"batch,omitempty" validate:"gte=0,lte=100" file:"positive"`
 	// MaxBytes is the largest request that the broker takes. It defaults to Orion's 1 MiB.
-	MaxBytes int `yaml:"max_bytes,omitempty" validate:"gte=0"`
+	MaxBytes int `yaml:"max_bytes,omitempty" validate:"gte=0" file:"positive"`
 
 	// Timeout, TLS, Proxy, Pool and Client are as in [httpsink.Config].
-	Timeout time.Duration  `yaml:"timeout,omitempty"`
+	Timeout time.Duration  `yaml:"timeout,omitempty" file:"positive"`
 	TLS     httpsink.TLS   `yaml:"tls,omitempty"`
 	Proxy   string         `yaml:"proxy,omitempty"`
 	Pool    *httpsink.Pool `yaml:"-" validate:"-"`

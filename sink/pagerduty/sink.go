@@ -32,7 +32,7 @@ type Config struct {
 	Class     string `yaml:"class,omitempty" validate:"max=255"`
 
 	// Timeout, TLS, Proxy, Pool and Client are as in [httpsink.Config].
-	Timeout time.Duration  `yaml:"timeout,omitempty"`
+	Timeout time.Duration  `yaml:"timeout,omitempty" file:"positive"`
 	TLS     httpsink.TLS   `yaml:"tls,omitempty"`
 	Proxy   string         `yaml:"proxy,omitempty"`
 	Pool    *httpsink.Pool `yaml:"-" validate:"-"`

@@ -42,7 +42,7 @@ type Config struct {
 	// TLS adjusts the connections of a pulsar+ssl URL.
 	TLS *TLS `yaml:"tls,omitempty"`
 	// Timeout bounds the wait for a connection or a receipt. The default is 10 seconds.
-	Timeout time.Duration `yaml:"timeout,omitempty"`
+	Timeout time.Duration `yaml:"timeout,omitempty" file:"positive"`
 	// MixKeys lets messages of different keys share a batch, which is faster. A broker
 	// routes a batch by one key, so leave it off if a Key_Shared subscription reads the topic.
 	MixKeys bool `yaml:"mix_keys,omitempty"`

@@ -16,9 +16,9 @@ type Config struct {
 	To []string `yaml:"to,omitempty"`
 	// MaxParts is how many messages one text may take; a longer one is cut and
 	// ends in "...". It defaults to 10, which is also the most for Twilio.
-	MaxParts int `yaml:"max_parts,omitempty" validate:"gte=0,lte=255"`
+	MaxParts int `yaml:"max_parts,omitempty" validate:"gte=0,lte=255" file:"positive"`
 	// Timeout bounds connecting, and the wait for each reply. It defaults to 15s.
-	Timeout time.Duration `yaml:"timeout,omitempty" validate:"gte=0s"`
+	Timeout time.Duration `yaml:"timeout,omitempty" validate:"gte=0s" file:"positive"`
 }
 
 // SMPP describes an account at an SMPP 3.4 server.
@@ -34,9 +34,9 @@ type SMPP struct {
 	// TLS, even if empty, encrypts the connection.
 	TLS *TLS `yaml:"tls,omitempty"`
 	// Window is how many messages may await their replies at once. It defaults to 10.
-	Window int `yaml:"window,omitempty" validate:"gte=0,lte=1000"`
+	Window int `yaml:"window,omitempty" validate:"gte=0,lte=1000" file:"positive"`
 	// EnquireLink is the time between checks of the connection. It defaults to 30s.
-	EnquireLink time.Duration `yaml:"enquire_link,omitempty" validate:"gte=0s"`
+	EnquireLink time.Duration `yaml:"enquire_link,omitempty" validate:"gte=0s" file:"positive"`
 }
 
 // Twilio describes an account at Twilio.

@@ -31,7 +31,7 @@ type Config struct {
 	Mentions []Mention `yaml:"mentions,omitempty" validate:"max=10,dive"`
 
 	// Timeout, TLS, Proxy, Pool and Client are as in [httpsink.Config].
-	Timeout time.Duration  `yaml:"timeout,omitempty"`
+	Timeout time.Duration  `yaml:"timeout,omitempty" file:"positive"`
 	TLS     httpsink.TLS   `yaml:"tls,omitempty"`
 	Proxy   string         `yaml:"proxy,omitempty"`
 	Pool    *httpsink.Pool `yaml:"-" validate:"-"`

@@ -33,17 +33,17 @@ type Config struct {
 	// Hosts are the nodes to contact first, as "host" or "host:port".
 	Hosts []string `yaml:"hosts,omitempty" validate:"required,min=1,dive,required"`
 	// Port is for the hosts that name none, and for the nodes that they reveal.
-	Port int `yaml:"port,omitempty" validate:"omitempty,gte=1,lte=65535"`
+	Port int `yaml:"port,omitempty" validate:"omitempty,gte=1,lte=65535" file:"positive"`
 	// Keyspace is BAM_UTIL_KS by default.
 	Keyspace string `yaml:"keyspace,omitempty"`
 	// Table is bam_notification_messages by default.
 	Table string `yaml:"table,omitempty"`
 	// Period is the pause between one scan of the table and the next; 5s by default.
-	Period time.Duration `yaml:"period,omitempty" validate:"omitempty,gte=10ms,lte=24h"`
+	Period time.Duration `yaml:"period,omitempty" validate:"omitempty,gte=10ms,lte=24h" file:"positive"`
 	// Layout is by default told from the table's columns.
 	Layout Layout `yaml:"layout,omitempty" validate:"omitempty,oneof=columns cells"`
 	// PageSize is the most rows that are fetched at a time; 1000 by default. Large rows come in fewer.
-	PageSize int `yaml:"page_size,omitempty" validate:"omitempty,gte=1,lte=100000"`
+	PageSize int `yaml:"page_size,omitempty" validate:"omitempty,gte=1,lte=100000" file:"positive"`
 
 	Username string `yaml:"username,omitempty" validate:"required_with=Password"`
 	Password string `yaml:"password,omitempty"`

@@ -45,10 +45,10 @@ type Config struct {
 	Before bool `yaml:"before,omitempty"`
 	// ServerID tells this reader from the server's other replicas. By default each
 	// connection draws one at random.
-	ServerID uint32 `yaml:"server_id,omitempty"`
+	ServerID uint32 `yaml:"server_id,omitempty" file:"positive"`
 	// Heartbeat is how often an idle server is to show that it is there; 5s by default.
 	// A connection that is silent for three times as long is replaced.
-	Heartbeat time.Duration `yaml:"heartbeat,omitempty" validate:"omitempty,gte=100ms,lte=1h"`
+	Heartbeat time.Duration `yaml:"heartbeat,omitempty" validate:"omitempty,gte=100ms,lte=1h" file:"positive"`
 	// SkipLost goes on from the end of the log if the server no longer has the saved
 	// position, and so gives up the changes between. By default the source stops.
 	SkipLost bool `yaml:"skip_lost,omitempty"`
@@ -58,9 +58,9 @@ type Config struct {
 	// Epoch is what ChangedAt counts since 1970, if it is a number: "s", "ms", "us" or "ns".
 	Epoch string `yaml:"epoch,omitempty" validate:"omitempty,oneof=s ms us ns"`
 	// Interval is the pause between polls; 1s by default.
-	Interval time.Duration `yaml:"interval,omitempty" validate:"omitempty,gte=10ms,lte=1h"`
+	Interval time.Duration `yaml:"interval,omitempty" validate:"omitempty,gte=10ms,lte=1h" file:"positive"`
 	// Margin is how long after its ChangedAt a row may be committed and still be found; 10s by default.
-	Margin time.Duration `yaml:"margin,omitempty" validate:"gte=0s,lte=24h"`
+	Margin time.Duration `yaml:"margin,omitempty" validate:"gte=0s,lte=24h" file:"positive"`
 }
 
 const defaultHeartbeat = 5 * time.Second

@@ -29,13 +29,13 @@ type Config struct {
 	// make. A source with no Entities always does.
 	AnySubscription bool `yaml:"any_subscription,omitempty"`
 	// SubscriptionDuration is the lifetime to ask of providers, by default an hour.
-	SubscriptionDuration time.Duration `yaml:"subscription_duration,omitempty" validate:"omitempty,gte=1s"`
+	SubscriptionDuration time.Duration `yaml:"subscription_duration,omitempty" validate:"omitempty,gte=1s" file:"positive"`
 	// MaxBytes limits a body, both as it is sent and once it is decompressed.
 	// It is 4 MiB by default and 16 MiB at most.
-	MaxBytes int `yaml:"max_bytes,omitempty"`
+	MaxBytes int `yaml:"max_bytes,omitempty" file:"positive"`
 	// Timeout is how long a client has to send a request, the engine to begin on it,
 	// and the client to take the reply: by default 10 s for each.
-	Timeout time.Duration `yaml:"timeout,omitempty"`
+	Timeout time.Duration `yaml:"timeout,omitempty" file:"positive"`
 
 	// DeclaredOnly makes a source with no Entities take nothing, as Cepheus does.
 	DeclaredOnly bool `yaml:"declared_only,omitempty"`

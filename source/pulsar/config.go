@@ -38,7 +38,7 @@ type Config struct {
 	// TLS adjusts the connections of a pulsar+ssl URL.
 	TLS *TLS `yaml:"tls,omitempty"`
 	// Timeout bounds the wait for a connection or an answer. The default is 10 seconds.
-	Timeout time.Duration `yaml:"timeout,omitempty"`
+	Timeout time.Duration `yaml:"timeout,omitempty" file:"positive"`
 
 	// Subscription names the broker's record of what is settled. Replicas share it.
 	Subscription string `yaml:"subscription,omitempty" validate:"required"`
@@ -49,10 +49,10 @@ type Config struct {
 	// Start is where a new subscription begins: "earliest", the default, or "latest".
 	Start string `yaml:"start,omitempty" validate:"omitempty,oneof=earliest latest"`
 	// RedeliverAfter is how soon a message that was not settled comes again. The default is a second.
-	RedeliverAfter time.Duration `yaml:"redeliver_after,omitempty" validate:"gte=0"`
+	RedeliverAfter time.Duration `yaml:"redeliver_after,omitempty" validate:"gte=0" file:"positive"`
 	// Prefetch is the most messages that the client asks for ahead, from each partition. The
 	// default is 1000. It asks for fewer once those that wait to be read pass 32 MiB.
-	Prefetch int `yaml:"prefetch,omitempty" validate:"gte=0,lte=100000"`
+	Prefetch int `yaml:"prefetch,omitempty" validate:"gte=0,lte=100000" file:"positive"`
 }
 
 const startLatest = "latest"

@@ -38,16 +38,16 @@ type Config struct {
 	Consumer string `yaml:"consumer,omitempty"`
 	// Block is the longest that one request waits for new entries; 5s by default.
 	// It delays neither an entry nor a shutdown.
-	Block time.Duration `yaml:"block,omitempty" validate:"gte=0"`
+	Block time.Duration `yaml:"block,omitempty" validate:"gte=0" file:"positive"`
 
 	// ClaimAfter is how long another Tocsin's heartbeat may be missing before its pending
 	// entries are taken over; 30s by default. Give every replica the same.
-	ClaimAfter time.Duration `yaml:"claim_after,omitempty" validate:"omitempty,gte=100ms"`
+	ClaimAfter time.Duration `yaml:"claim_after,omitempty" validate:"omitempty,gte=100ms" file:"positive"`
 	// ClaimForeignAfter is the same for a consumer that is not Tocsin. That sends no heartbeat,
 	// so this must exceed its slowest work. By default it is ten times ClaimAfter.
-	ClaimForeignAfter time.Duration `yaml:"claim_foreign_after,omitempty" validate:"gte=0"`
+	ClaimForeignAfter time.Duration `yaml:"claim_foreign_after,omitempty" validate:"gte=0" file:"positive"`
 	// ForgetAfter is how long a dead consumer that holds nothing stays in the group; 1h by default.
-	ForgetAfter time.Duration `yaml:"forget_after,omitempty" validate:"gte=0"`
+	ForgetAfter time.Duration `yaml:"forget_after,omitempty" validate:"gte=0" file:"positive"`
 
 	// JSONScalars reads a field that is a JSON number, true, false or null as such,
 	// rather than as text.

@@ -28,10 +28,10 @@ type Config struct {
 	Methods []string `yaml:"methods,omitempty" validate:"dive,oneofci=POST PUT PATCH DELETE GET"`
 	// MaxBytes limits a body, both as it is sent and once it is decompressed.
 	// It is 4 MiB by default and 16 MiB at most.
-	MaxBytes int `yaml:"max_bytes,omitempty"`
+	MaxBytes int `yaml:"max_bytes,omitempty" file:"positive"`
 	// Timeout is how long a client has to send a request, the engine to begin on it,
 	// and the client to take the reply: by default 10 s for each.
-	Timeout time.Duration `yaml:"timeout,omitempty"`
+	Timeout time.Duration `yaml:"timeout,omitempty" file:"positive"`
 	// Token, if set, must come with each request as "Authorization: Bearer TOKEN".
 	Token string `yaml:"token,omitempty"`
 	// Username and Password, if set, must come with each request by basic authentication.

@@ -63,6 +63,24 @@ func Key(src string) (template.Templater, error) {
 	return key, nil
 }
 
+// IsConstant reports whether an interpolation is the same for every event: it has
+// no query, or only those that are known at once. One with a mistake is not.
+func IsConstant(src string) bool {
+	for at := 0; ; {
+		skipped := strings.Index(src[at:], opener)
+		if skipped < 0 {
+			return true
+		}
+		at += skipped + len(opener)
+		p := newParser(src, at, forKey)
+		query := p.enclosed("}")
+		if _, err := p.finish(query); err != nil || !query.IsConstant() {
+			return false
+		}
+		at = p.at
+	}
+}
+
 // URL is like [Key], but confines and escapes values as [template.URL] does.
 // One that passes through escape_url_query() is still escaped only once.
 func URL(src string) (template.Templater, error) {

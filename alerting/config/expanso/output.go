@@ -36,7 +36,7 @@ func (t *translator) output(j job, written *document.Node) *document.Node {
 	// What is the same for every event goes in the sink, where it is not a template.
 	at, url := settings.Place, settings.Need("url")
 	fixedURL, eventURL := url, (*document.Node)(nil)
-	if t.require(url); isInterpolated(url) {
+	if t.require(url); belongsInAction(url) {
 		fixedURL, eventURL = nil, url
 	}
 	fixedHeaders, eventHeaders := t.headers(settings)
@@ -62,6 +62,12 @@ func (t *translator) output(j job, written *document.Node) *document.Node {
 		document.NewText(at, "to", j.name), document.NewText(at, "syntax", "bloblang"),
 		cmp.Or(eventURL, absent(url)), eventHeaders, carry(settings.Get("payload"), "body"), order, t.retry(settings),
 	))
+}
+
+// belongsInAction is also true of text that a native sink would refuse as a misplaced
+// template. In a Bloblang action it is plain text, as it is to Bento.
+func belongsInAction(setting *document.Node) bool {
+	return isInterpolated(setting) || strings.Contains(setting.Value(), "{{") || strings.Contains(setting.Value(), "__stream__:")
 }
 
 // absent returns url only if it is empty, which gives that mistake one place.
@@ -94,7 +100,7 @@ func (t *translator) headers(settings *document.Node) (fixed, fromEvent *documen
 	typed := false
 	for _, header := range written.Children {
 		typed = typed || strings.EqualFold(header.Key, "Content-Type")
-		if isInterpolated(header) {
+		if belongsInAction(header) {
 			fromEvent.Children = append(fromEvent.Children, header)
 		} else {
 			fixed.Children = append(fixed.Children, header)

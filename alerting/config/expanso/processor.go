@@ -10,6 +10,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/internal/document"
+	"github.com/tocsin/tocsin/template/bloblang"
 )
 
 // forever is the life of a key in a cache that never expires.
@@ -62,10 +63,12 @@ func (t *translator) dedupe(j job, settings *document.Node, caches map[string]*c
 	case c.redis != nil:
 		t.storeIn(j, c.redis)
 	}
-	if c.used = true; key.Kind == document.String && !isInterpolated(key) {
-		t.warn(key.Place, `holds no ${! ...}, so every event after the first is a duplicate; a field is written ${! json("id") }`)
+	var allowed *document.Node
+	if c.used = true; bloblang.IsConstant(key.Text) {
+		t.warn(key.Place, `holds no ${! ...} that reads the event, so every event after the first is a duplicate; a field is written ${! json("id") }`)
+		allowed = document.NewBool(key.Place, "allow_constant", true)
 	}
-	return document.NewMap(settings.Place, "dedupe", document.NewText(settings.Place, "syntax", "bloblang"), key, c.life)
+	return document.NewMap(settings.Place, "dedupe", document.NewText(settings.Place, "syntax", "bloblang"), key, c.life, allowed)
 }
 
 // storeIn makes a cache's Redis the default store, so that replicas still share keys.

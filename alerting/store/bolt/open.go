@@ -28,7 +28,7 @@ type Config struct {
 	Path string `yaml:"path,omitempty" validate:"required"`
 	// MaxKeys bounds the dedupe keys, which are also held in memory. At the limit, an
 	// event with a new key waits for others to expire. The default is 100,000,000.
-	MaxKeys int `yaml:"max_keys,omitempty" validate:"gte=0"`
+	MaxKeys int `yaml:"max_keys,omitempty" validate:"gte=0" file:"positive"`
 }
 
 const (
