@@ -84,6 +84,19 @@ func TestDigestSurvivesRestartsAndCountsARedeliveryOnce(t *testing.T) {
 	})
 }
 
+func TestDigestMayHaveNoSamples(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var out sinktest.Recorder
+		rule := digested()
+		rule.Digest.NoSamples = true
+		e := b.start(sinks{"out": &out}, rule)
+		b.each(down, down)
+		pass(time.Hour)
+		want(b, "stop", e.stop(), nil)
+		wantAll(b, "delivered", out.Bodies(), "2 from a: ")
+	})
+}
+
 func TestDigestIsSentWhenItsSourceEnds(t *testing.T) {
 	inBubble(t, func(b *bench) {
 		var out sinktest.Recorder

@@ -263,6 +263,16 @@ output:
 	}
 }
 
+func TestWhatANativeFileWouldRefuseKeepsItsMeaning(t *testing.T) {
+	text := client(`headers: {Price: "{{.n}}"}`) + "pipeline: {processors: [{dedupe: {cache: c, key: this.id}}]}\ncache_resources: [{label: c, memory: {}}]\n"
+	const want = `<nil> http://desk.test/ {{.n}} {"id":1}` + "\n<nil> duplicate\n"
+	for _, text := range []string{text, convert(t, text)} {
+		if got := try(t, text, `{"id":1}`, `{"id":2}`); got != want {
+			t.Errorf("%s\ngave:\n%s", text, got)
+		}
+	}
+}
+
 func TestAMessageOfTextIsSentAsText(t *testing.T) {
 	for _, text := range []string{processors(`{mapping: 'root = "to " + this.a'}`), client(`payload: "to ${! this.a }"`)} {
 		if got := try(t, text, `{"a":"b"}`); got != "<nil> http://desk.test/  to b\n" {
