@@ -2,8 +2,11 @@ package main
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tocsin/tocsin/internal/ngsi/ngsitest"
 )
 
 func TestTenantHeadersAreIgnoredByDefault(t *testing.T) {
@@ -30,14 +33,21 @@ func TestTenantsAreIsolatedAndOutliveAKill(t *testing.T) {
 	s.kill()
 
 	s.runEmpty("--multi-tenant")
-	s.update(pen("Red", 20), east...)
-	if e := s.awaitHumidity("Red", "15.0"); e.Service != "farm" || e.ServicePath != "/east" {
-		t.Errorf("sent to %s%s", e.Service, e.ServicePath)
+	// The kill may make the other tenant repeat an update, and so have the last word.
+	await := func(path, humidity string) {
+		t.Helper()
+		s.broker.Await(path+" to have the humidity "+humidity, func() bool {
+			return slices.ContainsFunc(s.broker.Updates(), func(e ngsitest.Entity) bool {
+				return e.ID == "Red" && e.Service == "farm" && e.ServicePath == path && e.Attributes["humidity"].Text() == humidity
+			})
+		})
 	}
+	s.update(pen("Red", 20), east...)
+	await("/east", "15.0")
 	s.want(http.StatusOK, "", http.MethodDelete, configPath, "", east...)
 	s.want(http.StatusOK, `"code":"472"`, http.MethodPost, updatePath, updateOf(pen("Red", 1)), east...)
 	s.update(pen("Red", 60), west...)
-	s.awaitHumidity("Red", "55.0")
+	await("/west", "55.0")
 }
 
 func TestOnlyTheAPIMakesATenant(t *testing.T) {
