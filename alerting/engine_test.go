@@ -371,3 +371,15 @@ func TestOnlyReadCanEndASource(t *testing.T) {
 		b.wantAcked(1)
 	})
 }
+
+func TestWhatAFailedConstructorLeftIsAMistake(t *testing.T) {
+	rule := to("out")
+	rule.When, _ = condition.Compile("a ==")
+	_, err := alerting.New(alerting.Config{
+		Store: (*memory.Store)(nil), Sources: sources{"in": (*source.Push)(nil)},
+		Sinks: sinks{"out": new(sinktest.Recorder)}, Rules: []alerting.Rule{rule},
+	})
+	const hint = "; did its constructor return an error?"
+	wantAll(t, "mistakes", strings.Split(fmt.Sprint(err), "\n"),
+		"store: is a nil *memory.Store"+hint, "sources.in: is a nil *source.Push"+hint, "rules[0].when: is a nil *condition.Condition"+hint)
+}

@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/tocsin/tocsin/alerting/internal/entry"
 	"github.com/tocsin/tocsin/alerting/internal/noise"
 	"github.com/tocsin/tocsin/alerting/internal/shown"
 	"github.com/tocsin/tocsin/alerting/silence"
@@ -50,21 +50,15 @@ func (p *plan) inputsFor(m source.Message, names []string) []string {
 
 // entrancesFor guesses the streams of a message that names none. A source's own
 // name is not enough, as it may put all its events in other streams.
-func (p *plan) entrancesFor(m source.Message) (names []string) {
-	var entity struct {
-		Type string `json:"type"`
+func (p *plan) entrancesFor(m source.Message) ([]string, error) {
+	var ways []entry.Way
+	for _, name := range slices.Sorted(maps.Keys(p.cfg.Sources)) {
+		ways = append(ways, entry.Way{Source: p.cfg.Sources[name], Streams: slices.DeleteFunc(p.streamsFedBy(name), func(name string) bool {
+			s := p.streams[name]
+			return slices.Contains(p.results, s) || len(s.clauses)+len(s.derived) == 0 && !s.feedsStatements
+		})})
 	}
-	_ = json.Unmarshal(m.Data, &entity) // or it has no type
-	for name, s := range p.cfg.Sources {
-		if slices.Contains(streamsOf(s), entity.Type) {
-			return []string{entity.Type}
-		}
-		names = append(names, p.streamsFedBy(name)...)
-	}
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool {
-		s := p.streams[name]
-		return slices.Contains(p.results, s) || len(s.clauses)+len(s.derived) == 0 && !s.feedsStatements
-	})
+	return entry.Streams(ways, m.Data)
 }
 
 // ExplainWait is [Rehearsal.Wait], with the reasons. It has no Streams if nothing comes due.
@@ -112,8 +106,8 @@ func (r *router) predicates(each func(*predicate.Predicate) bool) {
 // engine need not be running. What it cannot find out, as when the Store is down,
 // is among the Caveats: it fails only if ctx ends.
 //
-// The message goes to m.Stream. If that is empty, it goes to the stream of a
-// [source.Router] that its field type names, or else to all that sources can fill.
+// The message goes to m.Stream. If that is empty, it goes to the stream that a
+// [source.Chooser] finds named in it, or else to all that sources can fill.
 // A host's matchers, functions and templates are called as for any event.
 func (e *Engine) Explain(ctx context.Context, m source.Message, opts ...ExplainOption) (Explanation, error) {
 	r := e.Rehearse()
@@ -129,8 +123,10 @@ func (e *Engine) Explain(ctx context.Context, m source.Message, opts ...ExplainO
 		}
 	}
 	r.live.loadSilences(&r.router)
-	if m.Stream == "" {
-		opts = append([]ExplainOption{InStreams(r.router.plan.entrancesFor(m)...)}, opts...)
+	if m.Stream == "" && m.Err == nil && focusOf(opts).streams == nil {
+		var streams []string
+		streams, m.Err = r.router.plan.entrancesFor(m)
+		opts = append([]ExplainOption{InStreams(streams...)}, opts...)
 	}
 	x := r.Explain(m, opts...)
 	if err := ctx.Err(); err != nil {

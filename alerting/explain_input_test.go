@@ -1,6 +1,9 @@
 package alerting_test
 
 import (
+	"encoding/json"
+	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -17,6 +20,23 @@ type routingSource struct{ source.Source }
 
 func (routingSource) Streams() []string { return []string{"Door", "Room"} }
 
+func (routingSource) Choose(data []byte) (string, error) {
+	var e struct{ Kind string }
+	if err := json.Unmarshal(data, &e); err != nil || e.Kind == "Roof" {
+		return "", errors.New("there are no roofs")
+	}
+	return e.Kind, nil
+}
+
+func TestReadingARouterByItsOwnNameIsAMistake(t *testing.T) {
+	_, err := alerting.Validate(alerting.Config{
+		Sinks: sinks{"out": new(sinktest.Recorder)}, Sources: map[string]source.Source{"in": routingSource{source.NewPush()}},
+		Streams: []alerting.Stream{{Name: "some", From: "in"}}, Rules: []alerting.Rule{to("out")},
+	})
+	const cause = `.from: the source "in" puts its events in other streams; read one of Door, Room`
+	want(t, "the mistakes", fmt.Sprint(err), "streams[0]"+cause+"\nrules[0]"+cause)
+}
+
 func TestExplainFindsTheStreamsThatSourcesFill(t *testing.T) {
 	cfg := alerting.Config{
 		Store: memory.New(), Sinks: sinks{"out": new(sinktest.Recorder)},
@@ -29,11 +49,13 @@ func TestExplainFindsTheStreamsThatSourcesFill(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for data, want := range map[string]string{`{"type": "Room"}`: "would notify (Room)", `{}`: "would notify (Door, Room, shared)"} {
+	for data, want := range map[string]string{`{"kind": "Room"}`: "would notify (Room)", `{"type": "Room"}`: "would notify (Door, Room, shared)"} {
 		if x, err := engine.Explain(t.Context(), messageOf(data)); err != nil || x.Summary != want {
 			t.Errorf("%s: got %q and %v, want %q", data, x.Summary, err, want)
 		}
 	}
+	x, _ := engine.Explain(t.Context(), messageOf(`{"kind": "Roof"}`))
+	want(t, "the error", x.Error, "its source would refuse it: there are no roofs")
 }
 
 func TestExplainSumsUpARuleThatPartlyFails(t *testing.T) {

@@ -224,7 +224,7 @@ func (n *narrator) dedupe(d *expiry.Dedupe, g *gate, isTwin bool) Check {
 	case g != nil && n.live.inFlight[g.key]:
 		c.Detail = "an event with " + key + " is being delivered; this one waits, and is dropped once that is settled"
 	default:
-		c.Detail = fmt.Sprintf("%s has been seen in the last %v", key, d.For)
+		c.Detail = key + " has been seen, and is still remembered"
 	}
 	c.Passed = !isTwin
 	return c

@@ -261,7 +261,7 @@ func TestEngineExplainsByItsDedupeKeysAndClaimsNone(t *testing.T) {
 		wantText(b, b.explain(r.Engine, `{"id":1}`), "a duplicate (out)", "is being delivered")
 		resume()
 		pass(time.Second)
-		wantText(b, b.explain(r.Engine, `{"id":1}`), "a duplicate (out)", "has been seen in the last 1h")
+		wantText(b, b.explain(r.Engine, `{"id":1}`), "a duplicate (out)", "has been seen, and is still remembered")
 		wantAll(b, "delivered", out.Bodies(), `{"id":1}`)
 		want(b, "duplicates counted", r.Stats().Duplicates, 0)
 

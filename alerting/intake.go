@@ -112,7 +112,7 @@ func (in *intake) open(ctx context.Context) error {
 	}
 	s := in.shift
 	state := source.State{
-		Sole: in.ordered || in.traits.Sole, Leased: s.cfg.Store.Shared(),
+		Sole: in.ordered || in.traits.Sole, Leased: s.cfg.Store.Shared(), Deduped: in.gated,
 		Position: position{s, "position " + in.name}, Log: in.log,
 		Lost: func(events int) {
 			s.counts.lost.Add(int64(events))

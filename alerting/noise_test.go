@@ -118,7 +118,7 @@ func TestDigestOfARemovedRuleBecomesADeadLetter(t *testing.T) {
 		want(b, "stop", e.stop(), nil)
 		b.start(nil)
 		pass(moment)
-		want(b, "kept", strings.Contains(string(b.onlyDeadLetter(store.Unreadable).Data), `"count":2`), true)
+		want(b, "kept", strings.Contains(string(b.onlyDeadLetter(store.Orphaned).Data), `"count":2`), true)
 	})
 }
 

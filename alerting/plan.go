@@ -128,6 +128,9 @@ func newPlan(cfg Config, before *plan) (*plan, error) {
 func draftPlan(cfg Config, before *plan) (*plan, error) {
 	p := &plan{cfg: cfg.withDefaults(), streams: map[string]*stream{}, outlets: map[string]*outlet{}, made: time.Now()}
 	p.meters = newMeters(&before.meters)
+	if err := checkPointers(cfg); err != nil {
+		return nil, err
+	}
 	errs := []error{check.Struct(cfg), p.checkDrivers(cfg), p.addStreams(cfg)}
 	for i, r := range cfg.Rules {
 		if err := p.addRule(r, before); err != nil {

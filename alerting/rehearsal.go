@@ -11,6 +11,7 @@ import (
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/internal/predicate"
+	"github.com/tocsin/tocsin/internal/prose"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/source"
 )
@@ -26,6 +27,7 @@ type Rehearsal struct {
 	now      time.Time
 	made     int // events
 	rule     *rule
+	lacks    map[lack]int
 
 	memory    *noise.Machine // one of the machines
 	explainer *predicate.Explainer
@@ -59,7 +61,7 @@ func (e *Engine) RehearseAt(start time.Time) *Rehearsal {
 	p := e.plan()
 	r := &Rehearsal{
 		now: start, router: router{plan: p, silences: *p.silences.Load()},
-		seen: map[store.Key]time.Time{}, memory: p.newNoise(),
+		seen: map[store.Key]time.Time{}, lacks: map[lack]int{}, memory: p.newNoise(),
 	}
 	r.memory.Note = func(o noise.Outcome) { r.remark(r.rule, remarkOf[o]) }
 	r.machines = map[string]condition.Machine{noiseKeeper: r.memory}
@@ -189,7 +191,32 @@ func (r *Rehearsal) remark(by *rule, what remark) {
 	}
 	if t.Withheld != "" {
 		r.add(t)
+	} else if what == unkeyed || what == untimed {
+		r.lacks[lack{t.Rule, what}]++
 	}
+}
+
+// A lack is a key or a time that a rule, or with no name a stream's step, did not find.
+type lack struct {
+	rule string
+	what remark
+}
+
+// Caveats returns a sentence for each key or time that events have lacked so far.
+// Such events get through, so a misspelt path would otherwise look like success.
+func (r *Rehearsal) Caveats() (caveats []string) {
+	for l, n := range r.lacks {
+		subject, problem := "rule "+l.rule, "lacked its key, and so could not be held back or resolved by it"
+		if l.rule == "" {
+			subject = "a stream's dedupe"
+		}
+		if l.what == untimed {
+			problem = "had no time that can be read, and so could not expire"
+		}
+		caveats = append(caveats, subject+": "+prose.Count(n, "event")+" "+problem)
+	}
+	slices.Sort(caveats)
+	return caveats
 }
 
 func (r *Rehearsal) add(t Trial) {

@@ -14,13 +14,17 @@ import (
 	"time"
 
 	"github.com/tocsin/tocsin/alerting"
+	"github.com/tocsin/tocsin/alerting/dead"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/alerting/store/memory"
+	"github.com/tocsin/tocsin/condition"
+	"github.com/tocsin/tocsin/expiry"
 	"github.com/tocsin/tocsin/sink"
 	"github.com/tocsin/tocsin/sink/sinktest"
 	"github.com/tocsin/tocsin/source"
 	"github.com/tocsin/tocsin/source/file"
 	"github.com/tocsin/tocsin/source/webhook"
+	"github.com/tocsin/tocsin/template"
 )
 
 // pausing is an edit that the shifts cannot go on under.
@@ -183,8 +187,43 @@ func TestRemovingTheLastRuleWithAMemoryBuriesWhatItHeld(t *testing.T) {
 		b.each(`{"n":2}`)
 		pass(24 * time.Hour)
 		wantAll(b, "sent", out.Bodies(), "2")
-		want(b, "dead letters", len(deadLetters(b, b.disk)), 1)
+		letters := deadLetters(b, b.disk)
+		want(b, "dead letters", len(letters), 1)
+		want(b, "its reason", letters[0].Reason, store.Orphaned)
+		want(b, "its rule", letters[0].Delivery.Rule, digested().Name)
+
+		b.reload(e, rules(digested()))
+		_, err := dead.Replay(b.Context(), b.disk, dead.Filter{Rule: digested().Name}, dead.Options{})
+		want(b, "replay", err, nil)
+		pass(2 * time.Second)
+		want(b, "sent once the rule is back", len(out.Bodies()), 2)
 		want(b, "stop", e.stop(), nil)
+	})
+}
+
+func TestRuleThatLosesItsDigestSendsWhatItHeld(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		var out sinktest.Recorder
+		rule := says("{{@alert.count}} of {{host}}", digested())
+		e := b.start(sinks{"out": &out}, rule)
+		b.each(`{"host":"a"}`, `{"host":"a"}`)
+		rule.Digest = nil
+		b.reload(e, rules(rule))
+		pass(moment)
+		wantAll(b, "sent", out.Bodies(), "2 of a")
+		want(b, "dead letters", len(deadLetters(b, b.disk)), 0)
+	})
+}
+
+func TestRemovingARuleTellsOfItsOpenIncidents(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		rule := when("down", to("out"))
+		rule.Resolve = &expiry.Resolve{When: condition.MustCompile("up"), Key: template.MustKey("host")}
+		e := b.start(sinks{"out": new(sinktest.Recorder)}, rule)
+		b.each(`{"host":"a","down":true}`, `{"host":"b","down":true}`, `{"host":"c","down":true}`, `{"host":"c","up":true}`)
+		b.reload(e, rules(named("other", to("out"))))
+		pass(moment)
+		b.wantLogged("rule=out incidents=2")
 	})
 }
 

@@ -35,7 +35,7 @@ func (r *router) replay(stored store.Delivery, to string) (verdicts []verdict) {
 		return verdicts
 	case stored.Action != "":
 		return address(nil, nil, r.restore(stored))
-	case stored.Rule == "": // it was unreadable
+	case stored.Rule == "", stored.Source == noiseKeeper: // it was unreadable, or its rule was gone
 		return r.route(nil, &origin)
 	}
 	// A statement, a derived stream or a rule failed on it.

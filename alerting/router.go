@@ -48,11 +48,14 @@ type input struct {
 // route appends the verdicts of an event. The origin holds the event and nothing else.
 func (r *router) route(dst []verdict, origin *store.Delivery) []verdict {
 	s := r.plan.streams[origin.Stream]
-	if s == nil {
+	if wasHeld := origin.Source == noiseKeeper && (r.live || origin.Replayed); s == nil && !wasHeld {
 		return unreadable(dst, origin, fmt.Errorf("there is no stream named %q", origin.Stream))
 	}
 	if err := r.read(origin); err != nil {
 		return unreadable(dst, origin, err)
+	}
+	if s == nil {
+		return r.announceLeftover(dst, origin)
 	}
 	return r.enter(dst, s, origin)
 }

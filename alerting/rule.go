@@ -42,7 +42,7 @@ func (r *rule) scope() string {
 }
 
 func (p *plan) addRule(from Rule, before *plan) error {
-	errs := []error{known(&p.hints, "from", "source or stream", from.From, p.streams), checkDedupe(from.Dedupe)}
+	errs := []error{p.checkFrom("from", from.From), checkDedupe(from.Dedupe)}
 	s := cmp.Or(p.streams[from.From], &stream{name: from.From})
 	r := &rule{name: from.Name, named: from.Name != "", stream: s, when: from.When, expire: from.Expire, dedupe: from.Dedupe}
 	errs = append(errs, r.setNoise(from))
@@ -110,11 +110,13 @@ func (r *rule) setNoise(from Rule) error {
 	return nil
 }
 
+const outputPrefix = "@"
+
 // addOutputs gives a stream to each rule that has a memory. The rules need their identities first.
 func (p *plan) addOutputs() {
 	for _, r := range p.rules {
 		if r.noise != (noise.Rule{}) {
-			r.output = &stream{name: "@" + r.scope(), announces: r}
+			r.output = &stream{name: outputPrefix + r.scope(), announces: r}
 			p.streams[r.output.name], p.outputs = r.output, append(p.outputs, r.output)
 		}
 	}

@@ -3,7 +3,9 @@ package alerting
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tocsin/tocsin/alerting/internal/noise"
@@ -33,7 +35,7 @@ func (s *shift) startKeepers(ctx context.Context, c census) error {
 		case name == statementKeeper || s.lease.Name != leaderLease:
 			s.log.Warn("the store holds state that nothing in the configuration uses; it is left as it is", "of", name)
 			continue
-		default: // no rule has a memory any more, and what they held is to become dead letters
+		default: // no rule has a memory any more, and what they held is to be let go
 		}
 		if err := s.startKeeper(ctx, f); err != nil {
 			return err
@@ -51,6 +53,10 @@ func (s *shift) startKeeper(ctx context.Context, f feed) error {
 	err := s.keep(ctx, k, f)
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(machine.Abandoned)) {
+		s.log.Warn("a rule with open incidents is gone or no longer resolves; close them at their destinations",
+			"rule", strings.TrimPrefix(name, outputPrefix), "incidents", machine.Abandoned[name])
+	}
 	machine.Note = func(o noise.Outcome) { // only now, or the replay would be counted
 		if o != noise.Forgotten {
 			k.remark = remarkOf[o]
@@ -104,6 +110,9 @@ func (k *keeper) windUp(ctx context.Context) error {
 	k.mu.Lock()
 	if k.name == noiseKeeper {
 		k.apply(flushInput(), 0, store.Delivery{}, time.Now())
+	} else if at, ok := k.machine.Next(); ok {
+		k.shift.log.Warn("the sources have ended before the statements' next window or timer, which the next run on this store will see to",
+			"due_in", max(0, time.Until(at)).Round(time.Millisecond))
 	}
 	err := k.log.ForgetIDs(&k.batch)
 	k.commit()

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/tocsin/tocsin/alerting/store"
@@ -28,6 +27,7 @@ func (p *plan) addResults(program condition.Program) {
 		if p.streams[name] == nil {
 			p.streams[name] = &stream{name: name, madeOnly: true}
 		}
+		p.streams[name].instead = nil
 		p.results = append(p.results, p.streams[name])
 	}
 }
@@ -39,9 +39,9 @@ func (p *plan) connectStatements(program condition.Program) error {
 	}
 	var errs []error
 	for _, name := range program.Inputs() {
-		switch s := p.streams[name]; {
-		case s == nil:
-			errs = append(errs, check.Fieldf("statements", "there is no source or stream named %q%s", name, check.Suggest(name, maps.Keys(p.streams))))
+		switch s, err := p.streams[name], p.checkFrom("statements", name); {
+		case s == nil || err != nil:
+			errs = append(errs, err)
 		case slices.ContainsFunc(p.results, s.parent.comesFrom):
 			errs = append(errs, check.Fieldf("statements", "cannot read %q, which steps derive from the statements' own output; let a statement do those steps", name))
 		default:

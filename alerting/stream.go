@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/internal/check"
@@ -26,6 +27,8 @@ type stream struct {
 	announces *rule
 	// madeOnly says that only statements put events in it.
 	madeOnly, feedsStatements bool
+	// instead is set on a router's own stream if nothing fills it, to those that the router does.
+	instead []string
 
 	clauses []clause
 	index   *condition.Index // of the clauses
@@ -45,8 +48,8 @@ type step struct {
 
 // addStreams declares the sources' streams and the configured ones.
 func (p *plan) addStreams(cfg Config) error {
-	for name := range cfg.Sources {
-		p.streams[name] = &stream{name: name}
+	for name, s := range cfg.Sources {
+		p.streams[name] = &stream{name: name, instead: streamsOf(s)}
 	}
 	errs := make([]error, len(cfg.Streams))
 	for i, from := range cfg.Streams {
@@ -59,6 +62,7 @@ func (p *plan) addStreams(cfg Config) error {
 	for _, s := range cfg.Sources {
 		for _, name := range streamsOf(s) {
 			p.streams[name] = cmp.Or(p.streams[name], &stream{name: name})
+			p.streams[name].instead = nil
 		}
 	}
 	p.addResults(cfg.Statements)
@@ -76,6 +80,15 @@ func (p *plan) addStreams(cfg Config) error {
 	return errors.Join(append(errs, p.connectStatements(cfg.Statements))...)
 }
 
+// checkFrom checks the name of a stream that is to be read.
+func (p *plan) checkFrom(field, name string) error {
+	const mostNamed = 10
+	if s := p.streams[name]; s != nil && len(s.instead) > 0 {
+		return check.Fieldf(field, "the source %q puts its events in other streams; read one of %s", name, strings.Join(s.instead[:min(mostNamed, len(s.instead))], ", "))
+	}
+	return known(&p.hints, field, "source or stream", name, p.streams)
+}
+
 func streamsOf(s source.Source) []string {
 	if r, ok := s.(source.Router); ok {
 		return r.Streams()
@@ -87,7 +100,7 @@ func (p *plan) derive(s *stream, from Stream) error {
 	if from.From == "" && len(from.Steps) > 0 {
 		return check.Fieldf("from", "is required with steps")
 	}
-	errs := []error{known(&p.hints, "from", "source or stream", from.From, p.streams)}
+	errs := []error{p.checkFrom("from", from.From)}
 	if parent := p.streams[from.From]; parent != nil && from.From != "" {
 		if parent == s || len(s.derived) > 0 && parent.comesFrom(s) {
 			return check.Fieldf("from", "makes a loop: %q is derived from this stream", from.From)

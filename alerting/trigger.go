@@ -1,8 +1,10 @@
 package alerting
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -125,6 +127,20 @@ func (r *router) announce(dst []verdict, rule *rule, origin *store.Delivery) []v
 		}
 	}
 	return r.send(dst, rule, origin, expires)
+}
+
+var errRuleGone = errors.New("the rule that held it is gone, or no longer resolves; a replay can redirect it")
+
+// announceLeftover is announce for a rule that has lost its memory, or is gone.
+func (r *router) announceLeftover(dst []verdict, origin *store.Delivery) []verdict {
+	scope := strings.TrimPrefix(origin.Stream, outputPrefix)
+	if actions := r.plan.actionsNamed(scope); actions != nil && !noise.IsResolved(&r.event) {
+		return r.announce(dst, actions[0].rule, origin)
+	}
+	d := &delivery{Delivery: *origin}
+	d.Rule = scope
+	d.giveUp(store.Orphaned, errRuleGone)
+	return append(dst, verdict{delivery: d})
 }
 
 func (r *router) send(dst []verdict, rule *rule, origin *store.Delivery, expires time.Time) []verdict {

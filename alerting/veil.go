@@ -27,7 +27,7 @@ func (p *plan) veiled(err error) error {
 	if err == nil || len(p.cfg.Variables) == 0 {
 		return err
 	}
-	return &veiledError{err, p.veil.HideParts(err.Error())}
+	return redact.Reword(err, p.veil.HideParts(err.Error()))
 }
 
 // withoutEcho is veiled for an attempt's error, in case the receiver quotes n. A sink
@@ -42,14 +42,6 @@ func (p *plan) withoutEcho(n *sink.Notification, err error) error {
 	}
 	return err
 }
-
-type veiledError struct {
-	cause error
-	text  string
-}
-
-func (e *veiledError) Error() string { return e.text }
-func (e *veiledError) Unwrap() error { return e.cause }
 
 // sendsSecretVariable reports whether a's templates hold a variable that is named as secrets are.
 func (p *plan) sendsSecretVariable(a *action) bool {

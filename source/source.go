@@ -102,6 +102,9 @@ type State struct {
 	// Leased says that replicas share a store, whose lease lets only one of them
 	// read a Sole source at a time.
 	Leased bool
+	// Deduped says that rules drop its duplicates. Unless it is also Leased, they
+	// cannot know of those that another reader gets.
+	Deduped bool
 	// Position keeps the source's place across restarts.
 	Position Position
 	// Log is never nil.
@@ -147,6 +150,14 @@ const OrderKey = "Order-Key"
 type Router interface {
 	// Streams names them, so that the host need not declare them.
 	Streams() []string
+}
+
+// A Chooser is a [Router] that goes by what an event holds. With it, a sample event
+// that is tried, explained or tested enters the stream that a real one would.
+type Chooser interface {
+	// Choose returns the stream that an event names, or nothing if it does not say. An
+	// error says why the source would refuse it. It is called concurrently, and does no I/O.
+	Choose(data []byte) (stream string, err error)
 }
 
 // A Shadower is a source that can be watched without taking its messages away.

@@ -105,7 +105,7 @@ func nonEmpty(dst *string) func(string) error {
 		if *dst != "" {
 			return errors.New("can be given only once")
 		}
-		if *dst = text; text == "" {
+		if *dst = text; strings.TrimSpace(text) == "" {
 			return errors.New("must not be empty")
 		}
 		return nil

@@ -2,16 +2,19 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/dead"
 	"github.com/tocsin/tocsin/alerting/internal/operator"
 	"github.com/tocsin/tocsin/alerting/store"
+	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/internal/prose"
 )
 
@@ -116,7 +119,7 @@ func (d *desk) list(ctx context.Context, req request, out, notes io.Writer) erro
 		return err
 	}
 	if listed == 0 {
-		fmt.Fprintln(notes, "no dead letter matches")
+		fmt.Fprintln(notes, "no dead letter matches"+d.hintFor(req.Filter))
 	}
 	if req.Verb == verbShow && listed > 0 {
 		return nil
@@ -136,6 +139,9 @@ func (d *desk) replay(ctx context.Context, req request, out, notes io.Writer) er
 	}
 	tally, err := dead.Replay(ctx, withProgress(ctx, d.store, req.report), req.Filter, req.Replay)
 	fmt.Fprintf(out, "queued %s for replay in the store %s\n", prose.Count(tally.Queued, "dead letter"), d.storeName())
+	if hint := d.hintFor(req.Filter); tally == (dead.Tally{}) && hint != "" {
+		fmt.Fprintln(notes, "no dead letter matches"+hint)
+	}
 	if tally.Superseded > 0 {
 		fmt.Fprintf(out, "left %s that a later delivery of the same key has superseded; --force replays those too\n", prose.Count(tally.Superseded, "dead letter"))
 	}
@@ -143,6 +149,23 @@ func (d *desk) replay(ctx context.Context, req request, out, notes io.Writer) er
 		fmt.Fprintf(out, "%s; any that fail again become new dead letters\n", d.outlook())
 	}
 	return err
+}
+
+// hintFor says what may be mistyped in a filter that picks nothing. A name that the
+// job lacks is no mistake by itself, as letters outlast their rules.
+func (d *desk) hintFor(f dead.Filter) string {
+	var rules, sinks []string
+	for _, route := range d.job.Routes {
+		rules, sinks = append(rules, route.Rule), append(sinks, route.To)
+	}
+	switch {
+	case f.Rule != "" && !slices.Contains(rules, f.Rule):
+		return check.Suggest(f.Rule, slices.Values(rules))
+	case f.Destination != "" && sinks != nil && !slices.Contains(sinks, f.Destination):
+		return cmp.Or(check.Suggest(f.Destination, slices.Values(sinks)), "; letters for a sink's own URL go by the sink's name")
+	default:
+		return ""
+	}
 }
 
 // outlook says what becomes of replays.

@@ -63,7 +63,7 @@ func (f *explainFlags) explain(cmd *cobra.Command, job *config.Job, events strin
 	}
 	rehearsal, read, unreadable := engine.Rehearse(), 0, 0
 	err = eachEvent(cmd.Context(), events, func(number int, m source.Message) error {
-		x := rehearsal.Explain(m, append(opts, alerting.InStreams(entrance.StreamsOf(m)...))...)
+		x := entrance.Explain(rehearsal, m, opts...)
 		if read++; x.Error != "" {
 			unreadable++
 		}

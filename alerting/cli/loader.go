@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -75,7 +77,7 @@ func (l *loader) loadWithEvents(cmd *cobra.Command, args []string) (job *config.
 	files, events := args[:len(args)-1], args[len(args)-1]
 	if job, err = l.load(files); err == nil {
 		printWarnings(cmd, job)
-	} else if len(files) == 0 {
+	} else if len(files) == 0 || slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(events)) {
 		err = misuse{fmt.Errorf("%w; %s takes the job's files and then a file of events", err, cmd.Name())}
 	}
 	return job, events, err

@@ -107,7 +107,7 @@ func (r *runner) showReplays(engine *alerting.Engine) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var task sync.WaitGroup
 	task.Go(func() {
-		m := r.console.newMeter("replaying", "events")
+		m := r.console.newMeter("reading the files", "events")
 		defer m.clear()
 		for {
 			select {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/config"
+	"github.com/tocsin/tocsin/alerting/internal/entry"
 	"github.com/tocsin/tocsin/alerting/internal/stage"
 	"github.com/tocsin/tocsin/internal/prose"
 	"github.com/tocsin/tocsin/source"
@@ -48,6 +50,9 @@ func tryCommand(registry *config.Registry) *cobra.Command {
 		if err := t.print("what is still held at the end", t.rehearsal.End()); err != nil {
 			return err
 		}
+		for _, caveat := range t.rehearsal.Caveats() {
+			cmd.PrintErrln(caveat)
+		}
 		if t.outcomes == 0 {
 			cmd.PrintErrf("no rule matches: %s holds %s\n", events, prose.Count(t.events, "event"))
 		}
@@ -83,7 +88,6 @@ func stageJob(job *config.Job, from string, ignoreExpiry bool) (*alerting.Engine
 
 type trier struct {
 	cmd       *cobra.Command
-	engine    *alerting.Engine
 	rehearsal *alerting.Rehearsal
 	entrance  stage.Entrance
 	derived   map[string]bool
@@ -96,7 +100,7 @@ func newTrier(cmd *cobra.Command, job *config.Job, from string, ignoreExpiry boo
 	if err != nil {
 		return nil, err
 	}
-	t := &trier{cmd: cmd, engine: engine, rehearsal: engine.Rehearse(), entrance: entrance, derived: map[string]bool{}}
+	t := &trier{cmd: cmd, rehearsal: engine.Rehearse(), entrance: entrance, derived: map[string]bool{}}
 	for _, s := range job.Config.Streams {
 		t.derived[s.Name] = true
 	}
@@ -112,6 +116,9 @@ func (t *trier) print(subject string, trials []alerting.Trial) error {
 	for _, trial := range trials {
 		t.outcomes++
 		switch {
+		case errors.As(trial.Err, new(entry.RefusedError)):
+			t.cmd.PrintErrf("%s: %v\n", subject, trial.Err)
+			t.unreadable++
 		case stage.IsUnreadable(trial):
 			t.cmd.PrintErrf("%s would be a dead letter: %v\n", subject, trial.Err)
 			t.unreadable++

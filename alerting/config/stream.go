@@ -65,6 +65,24 @@ func demandOf(spec *jobSpec, f feeds) demand {
 	return wanted
 }
 
+// checkInto finds what reads a source by its own name, where it would get no event.
+func (b *builder) checkInto(doc *document.Node, program condition.Program) {
+	sources := doc.Get("sources").ByKey()
+	refuse := func(at *document.Node, name string) {
+		if into := sources[name].Get("into").Value(); into != "" && into != name {
+			b.report(at.Errorf("the source %q puts its events in the stream %q; read that", name, into))
+		}
+	}
+	for _, reader := range slices.Concat(doc.Get("rules").All(), doc.Get("streams").All()) {
+		refuse(reader.Get("from"), reader.Get("from").Value())
+	}
+	if program != nil {
+		for _, name := range program.Inputs() {
+			refuse(doc.Get("statements"), name)
+		}
+	}
+}
+
 // addStreams returns a node for each stream that it adds.
 func (b *builder) addStreams(spec *jobSpec, doc *document.Node, wanted demand, program condition.Program) (added []*document.Node) {
 	add := func(s alerting.Stream, written *document.Node) {

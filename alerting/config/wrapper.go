@@ -63,6 +63,15 @@ func withPrefix(prefix string, streams []string) []string {
 
 func (w *routerWrapper) Streams() []string { return w.streams }
 
+func (w *routerWrapper) Choose(data []byte) (stream string, err error) {
+	if s, ok := w.Source.(source.Chooser); ok {
+		if stream, err = s.Choose(data); stream != "" && w.rename != nil {
+			stream = w.rename(stream)
+		}
+	}
+	return stream, err
+}
+
 func (w *shadowerWrapper) Shadow() source.Source {
 	return &wrapper{w.Source.(source.Shadower).Shadow(), w.rename, w.trial}
 }

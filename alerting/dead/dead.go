@@ -21,8 +21,8 @@ const pageSize = 1024
 type Filter struct {
 	IDs  []store.ID
 	Rule string
-	// Destination is a sink's name, a URL's host with or without its port, or the
-	// two as a letter gives them.
+	// Destination is a sink's name, the host of an action's URL with or without its
+	// port, or the two as a letter gives them.
 	Destination string
 	Reason      store.Reason
 	// OlderThan and NewerThan go by when the delivery was given up.

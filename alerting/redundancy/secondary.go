@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/tocsin/tocsin/internal/backoff"
+	"github.com/tocsin/tocsin/internal/redact"
 )
 
 // errMisconfigured is an answer from a primary that is up but will not talk to us.
@@ -72,14 +72,14 @@ func (s *Side) poll(ctx context.Context) error {
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.cfg.PrimaryURL, bytes.NewReader(body))
 	if err != nil {
-		return withoutURL(err)
+		return redact.WithoutURL(err)
 	}
 	if request.Header.Set("Content-Type", "application/json"); s.cfg.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(s.cfg.Token))
 	}
 	reply, err := s.cfg.Client.Do(request)
 	if err != nil {
-		return withoutURL(err)
+		return redact.WithoutURL(err)
 	}
 	defer reply.Body.Close()
 	switch reply.StatusCode {
@@ -95,12 +95,4 @@ func (s *Side) poll(ctx context.Context) error {
 	}
 	s.hear(ctx, theirs)
 	return nil
-}
-
-// withoutURL drops the URL, which may hold a secret.
-func withoutURL(err error) error {
-	if e, ok := errors.AsType[*url.Error](err); ok {
-		return e.Err
-	}
-	return err
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/internal/veil"
 )
 
@@ -151,7 +150,7 @@ func (p *performance) whyMissing(x *Expectation) []string {
 			a.entrance.Try(again.rehearsal, a.message)
 			return
 		}
-		why := again.rehearsal.Explain(a.message, append(focus, alerting.InStreams(a.entrance.StreamsOf(a.message)...))...)
+		why := a.entrance.Explain(again.rehearsal, a.message, focus...)
 		text := fmt.Sprintf("event %d at %s: %s", a.number, short(a.at), why)
 		lines = append(lines, strings.Split(strings.TrimSpace(text), "\n")...)
 	})

@@ -79,7 +79,7 @@ func parse(t *testing.T, text string) *document.Node {
 }
 
 // restOfTheJob supplies the sources, sinks and rules that a snippet takes for granted.
-// It also has a rule use all that the snippet declares, since the loader skips what none does.
+// It also has a rule use each sink and stream that the snippet declares, since the loader skips what none does.
 func restOfTheJob(t *testing.T, snippet string) string {
 	t.Helper()
 	var has struct{ Sources, Streams, Sinks map[string]struct{} }
@@ -100,7 +100,7 @@ func restOfTheJob(t *testing.T, snippet string) string {
 	for name := range has.Sinks {
 		send = append(send, "{to: "+name+"}")
 	}
-	for _, name := range slices.Concat([]string{"feed"}, slices.Collect(maps.Keys(has.Sources)), slices.Collect(maps.Keys(has.Streams))) {
+	for _, name := range slices.Concat([]string{"feed"}, slices.Collect(maps.Keys(has.Streams))) {
 		rules = append(rules, fmt.Sprintf("{name: r%d, from: %s, send: [{to: crm, name: own}, %s]}", len(rules), name, strings.Join(send, ", ")))
 	}
 	if silenced := regexp.MustCompile(`"rule":("[^"]+")`).FindStringSubmatch(snippet); silenced != nil {

@@ -79,7 +79,7 @@ func (s shell) runTheREADME() {
 	s.t.Helper()
 	readme := programs(s.t, manual.Read(s.t, repository, "README.md"))[0]
 	writeFile(s.t, filepath.Join(s.dir, "main.go"), readme.Text)
-	s.run("go", "get", ".")
+	s.run("go", "mod", "tidy")
 	readme.wantOutput(s.t, s.run("go", "run", "."))
 }
 

@@ -20,6 +20,7 @@ import (
 
 	"github.com/tocsin/tocsin/internal/backoff"
 	"github.com/tocsin/tocsin/source"
+	"github.com/tocsin/tocsin/source/internal/chosen"
 )
 
 // deleters is how many deletes may be under way at once.
@@ -46,6 +47,9 @@ func (*Source) Traits() source.Traits { return source.Traits{Sole: true} }
 
 // Streams returns "name:version" for each of the configured streams.
 func (s *Source) Streams() []string { return slices.Sorted(maps.Keys(s.streams)) }
+
+// Choose implements [source.Chooser], for a sample event that has a row's streamId beside its payload.
+func (s *Source) Choose(data []byte) (string, error) { return chosen.By(streamID, data, s.Streams()) }
 
 // Open connects and checks the table. Every row that is still there is then due.
 func (s *Source) Open(ctx context.Context, state source.State) error {

@@ -19,6 +19,7 @@ import (
 	"github.com/tocsin/tocsin/internal/ngsi/receive"
 	"github.com/tocsin/tocsin/internal/ngsi/subscribe"
 	"github.com/tocsin/tocsin/source"
+	"github.com/tocsin/tocsin/source/internal/chosen"
 )
 
 // A Source takes the entities that are posted to it. It is also an [http.Handler].
@@ -77,6 +78,9 @@ func (s *Source) Open(ctx context.Context, state source.State) error {
 
 // Streams implements [source.Router]. They are the declared types.
 func (s *Source) Streams() []string { return s.schema.Types() }
+
+// Choose implements [source.Chooser], by the field type.
+func (s *Source) Choose(data []byte) (string, error) { return chosen.By("type", data, s.Streams()) }
 
 // Addr returns the address that s listens on, with the port that the system
 // chose for port 0. It is nil before it listens, after Close and with no listener.

@@ -136,7 +136,7 @@ func (k *keeper) survey(ctx context.Context, c redis.UniversalClient) error {
 // tend acts on what the survey found.
 func (k *keeper) tend(ctx context.Context, c redis.UniversalClient) error {
 	cfg, log, waiting := &k.src.cfg, k.state.Log, false
-	var foreigners []string
+	var foreigners, strangers []string
 	for _, p := range k.watch.peers {
 		var err error
 		switch {
@@ -155,6 +155,8 @@ func (k *keeper) tend(ctx context.Context, c redis.UniversalClient) error {
 				cfg.attrs("consumer", p.name, "pending", p.pending, "patience", k.watch.patience(p))...)
 		case p.alive() && p.foreign && p.idle < cfg.ClaimAfter:
 			foreigners = append(foreigners, p.name)
+		case p.alive() && !p.foreign && k.state.Deduped && !k.state.Leased:
+			strangers = append(strangers, p.name)
 		}
 		if err != nil {
 			return err
@@ -163,6 +165,10 @@ func (k *keeper) tend(ctx context.Context, c redis.UniversalClient) error {
 	if len(foreigners) > 0 {
 		log.Warn("consumers that are not Tocsin read from the Redis group, and take a share of its events",
 			cfg.attrs("consumers", foreigners)...)
+	}
+	if len(strangers) > 0 {
+		log.Warn("other runners read from the Redis group and share no store with this one, so duplicates get past dedupe; give them all one --store",
+			cfg.attrs("consumers", strangers)...)
 	}
 	if !waiting {
 		k.admit()

@@ -124,6 +124,24 @@ func TestASoleReaderStopsBesideALiveOneAndFollowsADeadOne(t *testing.T) {
 	expect(t, join(t, server, redis.Config{}, source.State{Instance: "c", Sole: true}).Source, ids...)
 }
 
+func TestReadersThatDedupeApartAreWarned(t *testing.T) {
+	t.Parallel()
+	server := redistest.Start(t)
+	ids := add(t, server.Client, 2)
+	shared := join(t, server, redis.Config{}, source.State{Instance: "a", Deduped: true, Leased: true})
+	expect(t, shared.Source, ids[0])
+	apart := join(t, server, redis.Config{}, source.State{Instance: "b", Deduped: true})
+	const warning = "duplicates get past dedupe"
+	for end := time.Now().Add(20 * time.Second); !apart.logged(warning); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(end) {
+			t.Fatal("there is no warning")
+		}
+	}
+	if shared.logged(warning) {
+		t.Error("a reader with a shared store is warned")
+	}
+}
+
 func TestAStandbyLetsGoOfItsEntries(t *testing.T) {
 	t.Parallel()
 	server, state := redistest.Start(t), source.State{Sole: true, Leased: true}

@@ -47,11 +47,27 @@ func (r *Router) assign(messages []source.Message) error {
 		if err := e.Reset(messages[i].Data); err != nil {
 			return err
 		}
-		chosen := slices.Index(r.streams, e.Get(r.by).Text())
-		if chosen < 0 {
-			return fmt.Errorf("event %d: %s is missing, or names no stream that takes events", i+1, r.by)
+		var err error
+		if messages[i].Stream, err = r.streamOf(&e); err != nil {
+			return fmt.Errorf("event %d: %w", i+1, err)
 		}
-		messages[i].Stream = r.streams[chosen]
 	}
 	return nil
+}
+
+// Choose implements [source.Chooser].
+func (r *Router) Choose(data []byte) (string, error) {
+	e, err := event.Parse(data)
+	if err != nil {
+		return "", err
+	}
+	return r.streamOf(e)
+}
+
+func (r *Router) streamOf(e *event.Event) (string, error) {
+	chosen := slices.Index(r.streams, e.Get(r.by).Text())
+	if chosen < 0 {
+		return "", fmt.Errorf("%s is missing, or names no stream that takes events", r.by)
+	}
+	return r.streams[chosen], nil
 }

@@ -50,6 +50,8 @@ const (
 type Machine struct {
 	// Note is told of each outcome.
 	Note func(Outcome)
+	// Abandoned counts, by rule, the open keys that Upgrade dropped, which will not be resolved.
+	Abandoned map[string]int
 
 	want     Settings // from Upgrade on
 	settings Settings
@@ -142,8 +144,12 @@ func (m *Machine) Upgrade(now time.Time, emit condition.Emit) error {
 		is, kept := m.want.Rules[e.ID.Rule]
 		return kept && is == m.settings.Rules[e.ID.Rule]
 	})
+	m.Abandoned = map[string]int{}
 	for _, e := range changed.sorted() {
 		was := m.settings.Rules[e.ID.Rule]
+		if len(e.Open) > 0 && e.OpenUntil.After(now) && m.want.Rules[e.ID.Rule].ResolveWithin == 0 {
+			m.Abandoned[e.ID.Rule]++
+		}
 		switch is, kept := m.want.Rules[e.ID.Rule]; {
 		case !kept:
 			m.evict(e, now, emit)

@@ -8,16 +8,14 @@ import (
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/config"
+	"github.com/tocsin/tocsin/alerting/internal/entry"
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/source"
 )
 
 // An Entrance stands in for a job's sources, in choosing the streams that an event enters.
 type Entrance struct {
-	// streams are those to put each event in.
-	streams []string
-	// typed are those that an event can choose, by its field type.
-	typed []string
+	ways []entry.Way
 }
 
 // JobEntrance returns the entrance of every source or, if from is not empty, of the
@@ -44,7 +42,7 @@ func ConfigEntrance(cfg alerting.Config, from string) (Entrance, error) {
 		}
 	}
 	if open != nil {
-		return Entrance{streams: open}, nil
+		return into(open...), nil
 	}
 	var named []string
 	if cfg.Sources[from] != nil {
@@ -58,6 +56,8 @@ func ConfigEntrance(cfg alerting.Config, from string) (Entrance, error) {
 	})
 }
 
+func into(streams ...string) Entrance { return Entrance{[]entry.Way{{Streams: streams}}} }
+
 func newEntrance(cfg alerting.Config, from string, named []string, streamsOf func(source string) []string) (Entrance, error) {
 	var e Entrance
 	sources := slices.Sorted(maps.Keys(cfg.Sources))
@@ -65,7 +65,7 @@ func newEntrance(cfg alerting.Config, from string, named []string, streamsOf fun
 		if !slices.ContainsFunc(sources, func(name string) bool { return slices.Contains(streamsOf(name), from) }) {
 			return e, fmt.Errorf("no rule reads a source or stream named %q", from)
 		}
-		return Entrance{streams: []string{from}}, nil
+		return into(from), nil
 	}
 	if from != "" {
 		sources = named
@@ -73,16 +73,9 @@ func newEntrance(cfg alerting.Config, from string, named []string, streamsOf fun
 	for _, name := range sources {
 		streams := streamsOf(name)
 		if _, routes := cfg.Sources[name].(source.Router); routes {
-			e.typed, streams = append(e.typed, streams...), preferInputs(streams, cfg.Statements)
+			streams = preferInputs(streams, cfg.Statements)
 		}
-		for _, stream := range streams {
-			if !slices.Contains(e.streams, stream) {
-				e.streams = append(e.streams, stream)
-			}
-		}
-	}
-	if e.streams == nil { // so that unreadable events are still told of
-		e.streams = []string{""}
+		e.ways = append(e.ways, entry.Way{Source: cfg.Sources[name], Streams: streams})
 	}
 	return e, nil
 }
@@ -96,22 +89,28 @@ func preferInputs(streams []string, program condition.Program) []string {
 	return inputs
 }
 
-// StreamsOf returns the streams that m enters, of which there is at least one.
-// The caller must not change them.
-func (e Entrance) StreamsOf(m source.Message) []string {
-	var entity struct {
-		Type string `json:"type"`
+// admit returns the streams that m enters, of which there is at least one. If its
+// source would refuse it, m gets that as its error.
+func (e Entrance) admit(m *source.Message) (streams []string) {
+	if m.Err == nil && json.Valid(m.Data) { // or the engine says what is wrong with it
+		streams, m.Err = entry.Streams(e.ways, m.Data)
 	}
-	if e.typed != nil && json.Unmarshal(m.Data, &entity) == nil && slices.Contains(e.typed, entity.Type) {
-		return []string{entity.Type}
+	if streams == nil { // so that unreadable events are still told of
+		return []string{""}
 	}
-	return e.streams
+	return streams
+}
+
+// Explain is [Entrance.Try], with the reasons.
+func (e Entrance) Explain(r *alerting.Rehearsal, m source.Message, opts ...alerting.ExplainOption) alerting.Explanation {
+	streams := e.admit(&m)
+	return r.Explain(m, append(slices.Clip(opts), alerting.InStreams(streams...))...)
 }
 
 // Try returns what m causes in each stream that it enters. One that is unreadable is told of once.
 func (e Entrance) Try(r *alerting.Rehearsal, m source.Message) []alerting.Trial {
 	var trials []alerting.Trial
-	for _, m.Stream = range e.StreamsOf(m) {
+	for _, m.Stream = range e.admit(&m) {
 		if trials = append(trials, r.Try(m)...); slices.ContainsFunc(trials, IsUnreadable) {
 			break
 		}
