@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/tocsin/tocsin/alerting/config"
-	"github.com/tocsin/tocsin/alerting/config/cepheus"
+	"github.com/tocsin/tocsin/alerting/internal/cepheushost"
 )
 
 // ReplaceFile implements [config.Service]. The file takes over as it would at a
@@ -54,8 +54,8 @@ func (s *Service) checkAddress(file *config.Node) error {
 	if s.cfg.NoListener || s.cfg.Address != "" || before == nil {
 		return nil
 	}
-	was, _ := cepheus.Address(before.Get("host").Value())
-	if now, err := cepheus.Address(file.Get("host").Value()); err == nil && now != was {
+	was, _ := cepheushost.Address(before.Get("host").Value())
+	if now, err := cepheushost.Address(file.Get("host").Value()); err == nil && now != was {
 		return file.Need("host").Errorf("the listener cannot move from %s to %s while the job runs; put it back, or restart", was, now)
 	}
 	return nil

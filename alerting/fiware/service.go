@@ -21,6 +21,7 @@ import (
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/config/cepheus"
+	"github.com/tocsin/tocsin/alerting/internal/cepheushost"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/check"
 	"github.com/tocsin/tocsin/internal/document"
@@ -132,7 +133,7 @@ func (s *Service) chooseAddress() (address string) {
 	case s.cfg.Address != "":
 		address, s.chosen = s.cfg.Address, "--listen"
 	case s.file.Load() != nil:
-		address, _ = cepheus.Address(s.file.Load().Get("host").Value()) // load tells of a mistake
+		address, _ = cepheushost.Address(s.file.Load().Get("host").Value()) // load tells of a mistake
 		s.chosen = "the file's host"
 	default:
 		address, s.chosen = defaultAddress, "default"

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tocsin/tocsin/alerting"
 	"github.com/tocsin/tocsin/alerting/config"
-	"github.com/tocsin/tocsin/alerting/config/cepheus"
+	"github.com/tocsin/tocsin/alerting/internal/cepheushost"
 	"github.com/tocsin/tocsin/alerting/store"
 	"github.com/tocsin/tocsin/internal/document"
 	ngsisource "github.com/tocsin/tocsin/source/ngsi"
@@ -126,7 +126,7 @@ func (s *Service) prepare(name tenantName, doc *document.Node) (*run, error) {
 		cfg.Observers = s.cfg.Observers(s.watchedAs(name))
 	}
 	r := &run{doc: doc, job: job, done: make(chan struct{})}
-	r.source = cfg.Sources[cepheus.SourceName].(*ngsisource.Source)
+	r.source = cfg.Sources[cepheushost.SourceName].(*ngsisource.Source)
 	r.engine, err = alerting.New(cfg)
 	return r, err
 }

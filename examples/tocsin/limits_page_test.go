@@ -24,6 +24,7 @@ var limitsInCode = map[string]string{
 	"Entities in an NGSI request":                            "internal/ngsi/protocol.maxElements internal/ngsi/protocol.maxFields",
 	"NGSI XML":                                               "internal/ngsi/protocol.maxXMLDepth internal/ngsi/protocol.maxXMLElements",
 	"Value that a jsonpath reads":                            "internal/ngsi/protocol.maxSelectedBytes",
+	"Steps of a jsonpath":                                    "internal/ngsi/protocol.maxSteps",
 	"Memory of one listener's requests":                      "internal/httpserve.maxHeld",
 	"Connections to one listener":                            "internal/httpserve.maxConnections",
 	"Request to the [admin API](admin.md)":                   "alerting/admin.maxBody alerting/admin.maxExplainBody",

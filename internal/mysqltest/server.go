@@ -43,9 +43,6 @@ type Option func(*Server)
 // Args adds arguments, which override the usual ones: "--binlog-format=MIXED".
 func Args(args ...string) Option { return func(s *Server) { s.args = append(s.args, args...) } }
 
-// NoBinlog turns the binary log off.
-func NoBinlog() Option { return func(s *Server) { s.binlog = false } }
-
 // NoGTID leaves MySQL's GTIDs off. MariaDB always has them.
 func NoGTID() Option { return func(s *Server) { s.gtid = false } }
 
@@ -60,7 +57,7 @@ type Server struct {
 	t            testing.TB
 	program, dir string
 	args         []string
-	binlog, gtid bool
+	gtid         bool
 	process      *os.Process
 	exited       chan struct{}
 
@@ -82,7 +79,7 @@ func Each(t *testing.T, test func(*testing.T, *Server), options ...Option) {
 // Start returns once a new server answers.
 func Start(t testing.TB, flavor Flavor, options ...Option) *Server {
 	t.Helper()
-	s := &Server{Flavor: flavor, t: t, program: find(t, flavor), dir: t.TempDir(), binlog: true, gtid: true}
+	s := &Server{Flavor: flavor, t: t, program: find(t, flavor), dir: t.TempDir(), gtid: true}
 	for _, option := range options {
 		option(s)
 	}
@@ -205,12 +202,8 @@ func (s *Server) commandLine() []string {
 		"--socket=s.sock", // relative, as a socket's path must be short
 		"--pid-file=server.pid", "--tmpdir="+s.dir, "--init-file="+filepath.Join(s.dir, "init.sql"),
 		// Commits are written but not synced, which survives a killed process.
-		"--innodb-flush-log-at-trx-commit=2", "--sync-binlog=0")
-	if s.binlog {
-		args = append(args, "--log-bin=binlog", "--binlog-format=ROW", "--binlog-row-metadata=FULL")
-	} else {
-		args = append(args, "--skip-log-bin")
-	}
+		"--innodb-flush-log-at-trx-commit=2", "--sync-binlog=0",
+		"--log-bin=binlog", "--binlog-format=ROW", "--binlog-row-metadata=FULL")
 	if s.Flavor == MySQL {
 		args = append(args, "--mysqlx=OFF")
 		if s.gtid {

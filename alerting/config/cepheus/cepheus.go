@@ -15,9 +15,6 @@ import (
 	"github.com/tocsin/tocsin/internal/document"
 )
 
-// SourceName is the name of a translated job's one source.
-const SourceName = "ngsi"
-
 // Format returns the format, for [config.Registry.Formats].
 func Format() config.Format {
 	return config.Format{Name: "Cepheus", Keys: []string{"host", "in", "out"}, Translate: translate}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tocsin/tocsin/alerting/config"
 	"github.com/tocsin/tocsin/alerting/config/cepheus"
+	"github.com/tocsin/tocsin/alerting/internal/cepheushost"
 	"github.com/tocsin/tocsin/condition/epl"
 	logsink "github.com/tocsin/tocsin/sink/log"
 	ngsisink "github.com/tocsin/tocsin/sink/ngsi"
@@ -46,7 +47,7 @@ func TestAddress(t *testing.T) {
 		"localhost:8080":                "",
 		"http://:8080":                  "",
 	} {
-		if got, err := cepheus.Address(host); got != want || (want == "") != (err != nil && strings.Contains(err.Error(), "must be a URL")) {
+		if got, err := cepheushost.Address(host); got != want || (want == "") != (err != nil && strings.Contains(err.Error(), "must be a URL")) {
 			t.Errorf("%s: got %q and %v, want %q", host, got, err, want)
 		}
 	}
