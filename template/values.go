@@ -13,10 +13,12 @@ import (
 func Values(src string) (paths, expressions []string) {
 	pieces, _ := split(src)
 	for _, p := range pieces {
-		if p.kind == path {
+		switch p.kind {
+		case path:
 			paths = append(paths, p.name())
-		} else if p.kind == expression {
+		case expression:
 			expressions = append(expressions, p.name())
+		default:
 		}
 	}
 	return paths, expressions

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tocsin/tocsin/condition"
 	"github.com/tocsin/tocsin/internal/document"
+	"github.com/tocsin/tocsin/internal/dsl"
 	"github.com/tocsin/tocsin/template"
 	"github.com/tocsin/tocsin/template/bloblang"
 )
@@ -34,6 +35,8 @@ type compiler struct {
 	mappings   cache[string, template.Templater]
 	bodies     cache[bodySource, template.Templater]
 	languages  map[syntax]language
+	// expressions are those inside templates, for the checks that look at what they read.
+	expressions cache[string, *dsl.Program]
 }
 
 type language struct {
@@ -44,8 +47,9 @@ type bodySource struct{ json, contentType string }
 
 func newCompiler(funcs condition.Functions) compiler {
 	return compiler{
-		conditions: newProgramCache(func(src string) (condition.Matcher, error) { return condition.Compile(src, funcs) }),
-		mappings:   newProgramCache(bloblang.Mapping),
+		conditions:  newProgramCache(func(src string) (condition.Matcher, error) { return condition.Compile(src, funcs) }),
+		expressions: newCache(func(src string) (*dsl.Program, error) { return dsl.Compile(src, funcs) }),
+		mappings:    newProgramCache(bloblang.Mapping),
 		bodies: newCache(func(src bodySource) (template.Templater, error) {
 			return template.Body(src.json, src.contentType, funcs)
 		}),
@@ -100,12 +104,23 @@ func compile[K comparable, V any](b *builder, c cache[K, V], src document.Locate
 	if c.ofPrograms {
 		locate = b.inProgram
 	}
-	if _, ok := c.done[src.Value]; !ok {
-		if made, err := c.compile(src.Value); err != nil {
-			b.report(locate(src.Node, err))
-		} else {
-			c.done[src.Value] = made
-		}
+	made, err := c.get(src.Value)
+	if err != nil {
+		b.report(locate(src.Node, err))
 	}
-	return c.done[src.Value]
+	return made
+}
+
+// get returns the zero V with an error.
+func (c cache[K, V]) get(src K) (V, error) {
+	done, ok := c.done[src]
+	if ok {
+		return done, nil
+	}
+	made, err := c.compile(src)
+	if err != nil {
+		return done, err
+	}
+	c.done[src] = made
+	return made, nil
 }

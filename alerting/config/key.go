@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tocsin/tocsin/internal/dsl"
 	"github.com/tocsin/tocsin/template"
 	"github.com/tocsin/tocsin/template/bloblang"
 )
@@ -72,7 +71,7 @@ func (b *builder) orderKey(spec keySpec) template.Templater {
 // isConstant is false of a key with a mistake.
 func (b *builder) isConstant(spec keySpec) bool {
 	varies := func(src string) bool {
-		program, err := dsl.Compile(src, b.Functions)
+		program, err := b.expressions.get(src)
 		return err != nil || !program.Tree().IsConstant()
 	}
 	return len(spec.Key.Value) > 0 && !slices.ContainsFunc(spec.Key.Value, func(part string) bool {

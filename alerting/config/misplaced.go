@@ -65,7 +65,7 @@ func (b *builder) checkAlertIn(n *document.Node, hasAlert bool) {
 		b.checkAlertPaths(n, []string{path}, !hasAlert)
 	}
 	for _, src := range expressions {
-		if program, err := dsl.Compile(src, b.Functions); err == nil {
+		if program, err := b.expressions.get(src); err == nil {
 			read := pathsIn(program.Tree())
 			b.checkAlertPaths(n, read, !hasAlert && needsAlert(program, read))
 		}
