@@ -48,6 +48,7 @@ func TestBinlog(t *testing.T) {
 			{"Peculiarities", testPeculiarities},
 			{"Purge", testPurge},
 			{"Restart", testRestart},
+			{"ReusedXID", testReusedXID},
 			{"CutShort", testCutShort},
 		} {
 			t.Run(c.name, func(t *testing.T) { c.test(t, db) })

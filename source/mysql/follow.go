@@ -59,7 +59,7 @@ func (f *follower) run(ctx context.Context, out *outbox) error {
 			"To go on without them, start once with skip_lost: true. To send every row again, rename the source and set snapshot: true. "+
 			"Keeping logs for longer (binlog_expire_logs_seconds) prevents this", at.Log, err))
 	}
-	f.log.Error("skipping changes that the server no longer has", "from", at.Log.String(), "to", v.end.String(), "error", err)
+	f.log.Error("skipping changes that the server no longer has", "from", at.Log.String(), "to", v.end.String(), "error", err.Error())
 	at.Log, at.Prepared, at.PreparedAt = v.end, nil, nil
 	out.mark(at)
 	return f.follow(ctx, v, out)

@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 
 	"github.com/tocsin/tocsin/event"
@@ -51,6 +52,12 @@ func (h *holder) add(t *transaction, m source.Message) error {
 }
 
 func (h *holder) end(t *transaction, how ending, after logPlace) error {
+	if how == prepared || h.heldBytes > 0 { // an earlier one of its name may have been decided off the log
+		h.forget(t.xid)
+	}
+	if how == prepared && t.xid == "" { // its decision could never be found
+		how = committed
+	}
 	switch how {
 	case prepared:
 		h.prepare(t)
@@ -60,17 +67,21 @@ func (h *holder) end(t *transaction, how ending, after logPlace) error {
 		}
 		fallthrough
 	case rolledBack:
-		h.at.Prepared, h.at.PreparedAt = without(h.at.Prepared, t.xid), without(h.at.PreparedAt, t.xid)
+		h.forget(t.xid)
 	}
 	h.at.Log = after
 	h.out.mark(h.at)
 	return h.begin(nil)
 }
 
+func (h *holder) forget(xid string) {
+	h.at.Prepared, h.at.PreparedAt = without(h.at.Prepared, xid), without(h.at.PreparedAt, xid)
+}
+
 // commit hands out the transaction's messages, wherever they have waited.
 func (h *holder) commit(t *transaction) error {
 	if entry, ok := h.at.PreparedAt[t.xid]; ok {
-		return h.replay(entry, entry.Before)
+		return h.replayPrepared(entry)
 	}
 	if h.overflowed() {
 		// To find a GTID the server reads through the file, which may be far larger than the transaction.
@@ -91,6 +102,20 @@ func (h *holder) commit(t *transaction) error {
 		}
 	}
 	return nil
+}
+
+// replayPrepared does not take the loss of one transaction for that of the position.
+func (h *holder) replayPrepared(entry logEntry) error {
+	switch err := h.replay(entry, entry.Before); {
+	case !errors.Is(err, errLost):
+		return err
+	case h.source.cfg.SkipLost:
+		h.log.Error("skipping a large XA transaction that the server no longer has", "transaction", entry.ID)
+		return nil
+	default:
+		return source.Fatal(fmt.Errorf("the large XA transaction %s has committed, but the server has purged its rows. "+
+			"To go on without them, and with all other changes, start once with skip_lost: true", entry.ID))
+	}
 }
 
 // prepare keeps an XA transaction in the position: its messages if there is room, and else its place.

@@ -163,6 +163,57 @@ func testLargeXA(t *testing.T, db *mysqltest.Server) {
 	}
 }
 
+func testReusedXID(t *testing.T, db *mysqltest.Server) {
+	db.Exec("CREATE TABLE reused (id INT AUTO_INCREMENT PRIMARY KEY, v LONGTEXT)")
+	s, session := newTail(t, db, mysql.Config{Tables: []string{"reused"}}).open(), db.Connect()
+	for i, ending := range [][]string{{"XA PREPARE 'r'", "XA COMMIT 'r'"}, {"XA COMMIT 'r' ONE PHASE"}} {
+		unlogged := db.Connect()
+		runOn(t, unlogged, "XA START 'r'", "INSERT INTO reused (v) VALUES (REPEAT('a', 5000000))", "XA END 'r'", "XA PREPARE 'r'")
+		if err := unlogged.Close(); err != nil {
+			t.Fatal(err)
+		}
+		runOn(t, session, "SET sql_log_bin = 0")
+		for end := time.Now().Add(10 * time.Second); ; time.Sleep(10 * time.Millisecond) { // until the other session has let go
+			if _, err := session.Execute("XA ROLLBACK 'r'"); err == nil {
+				break
+			} else if time.Now().After(end) {
+				t.Fatal(err)
+			}
+		}
+		runOn(t, session, "SET sql_log_bin = 1", "XA START 'r'", "INSERT INTO reused (v) VALUES (NULL)", "XA END 'r'")
+		runOn(t, session, ending...)
+		if got, want := keysOf(s.next(1))[0], fmt.Sprint(2*i+2); got != want {
+			t.Fatalf("after %s: got row %s, want %s", ending, got, want)
+		}
+	}
+}
+
+func TestAPurgedXATransactionCostsOnlyItself(t *testing.T) {
+	db := mysqltest.Start(t, mysqltest.MySQL)
+	db.Exec("CREATE TABLE purged (id INT PRIMARY KEY, v LONGTEXT)")
+	s, session := newTail(t, db, mysql.Config{Tables: []string{"purged"}}).open(), db.Connect()
+	runOn(t, session, "XA START 'x'", "INSERT INTO purged VALUES (1, REPEAT('a', 5000000))", "XA END 'x'", "XA PREPARE 'x'")
+	execAll(db, "FLUSH BINARY LOGS", "INSERT INTO purged (id) VALUES (2)")
+	s.ack(nil, s.expect(inserted(2))...)
+	s.open()
+	for end := time.Now().Add(20 * time.Second); ; time.Sleep(50 * time.Millisecond) { // a file that is being sent stays
+		logs := db.Exec("SHOW BINARY LOGS")
+		last, _ := logs.GetString(logs.RowNumber()-1, 0)
+		if logs.RowNumber() == 1 || time.Now().After(end) {
+			break
+		}
+		db.Exec("PURGE BINARY LOGS TO '" + last + "'")
+	}
+	runOn(t, session, "XA COMMIT 'x'")
+	db.Exec("INSERT INTO purged (id) VALUES (3)")
+	if err := s.failure(20 * time.Second); !source.IsFatal(err) || !strings.Contains(err.Error(), "has purged its rows") {
+		t.Fatalf("got %v", err)
+	}
+	skipping := newTail(t, db, mysql.Config{Tables: []string{"purged"}, SkipLost: true})
+	skipping.state.Position = s.state.Position
+	skipping.open().expect(inserted(3))
+}
+
 // testCutShort takes the commit off the end of the log, as a crash can. MySQL would mend its file.
 func testCutShort(t *testing.T, db *mysqltest.Server) {
 	if db.Flavor != mysqltest.MariaDB {
