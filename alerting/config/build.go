@@ -121,7 +121,7 @@ func (b *builder) build(doc *document.Node) {
 	silences := b.addSilences(&spec, doc.Get("silences"))
 	b.findStreams(doc.Get("sources"))
 	program := b.withRows(b.compileStatements(&spec, doc), doc)
-	b.checkInto(doc, program)
+	b.checkInto(doc, rules, program)
 	feeds := b.feedsOf(doc, program)
 	wanted, ns := demandOf(&spec, feeds), namespaceOf(doc, feeds)
 	if b.job.Served != nil { // its store must be found again with another job, or with none

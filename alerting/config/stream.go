@@ -66,14 +66,19 @@ func demandOf(spec *jobSpec, f feeds) demand {
 }
 
 // checkInto finds what reads a source by its own name, where it would get no event.
-func (b *builder) checkInto(doc *document.Node, program condition.Program) {
+func (b *builder) checkInto(doc *document.Node, rules []*document.Node, program condition.Program) {
 	sources := doc.Get("sources").ByKey()
+	if program != nil {
+		for _, name := range program.Outputs() {
+			delete(sources, name) // which statements fill
+		}
+	}
 	refuse := func(at *document.Node, name string) {
 		if into := sources[name].Get("into").Value(); into != "" && into != name {
 			b.report(at.Errorf("the source %q puts its events in the stream %q; read that", name, into))
 		}
 	}
-	for _, reader := range slices.Concat(doc.Get("rules").All(), doc.Get("streams").All()) {
+	for _, reader := range slices.Concat(rules, doc.Get("streams").All()) {
 		refuse(reader.Get("from"), reader.Get("from").Value())
 	}
 	if program != nil {

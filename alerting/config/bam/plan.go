@@ -10,8 +10,8 @@ import (
 	"github.com/tocsin/tocsin/internal/document"
 )
 
-// token matches a comment, a string, a word or an operator of Siddhi, with the space before it.
-var token = regexp.MustCompile(`(?s)\s*(?:(?:--|//)[^\n]*|/\*.*?\*/|'[^']*'|"[^"]*"|[\pL\pM\p{Nd}_]+|->|[=!<>]=|.)`)
+// token matches a comment, a string, a number, a word or an operator of Siddhi, with the space before it.
+var token = regexp.MustCompile(`(?s)\s*(?:(?:--|//)[^\n]*|/\*.*?\*/|'[^']*'|"[^"]*"|\d+[eE][-+]\w+|[\pL\pM\p{Nd}_]+|->|[=!<>]=|.)`)
 
 // addPlan renames a plan's streams, as its names are its own while statements share theirs.
 func (t *tenant) addPlan(plan *document.Node) {

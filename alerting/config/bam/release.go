@@ -37,7 +37,7 @@ func checkGrouping(query []string) error {
 			open = append(open, nil)
 		case op == ")" || op == "]":
 			open = open[:max(1, len(open)-1)]
-		case level < 0, op == "not" && word(query, i+1) == "(", op == "-" && i > 0 && expectsOperand(word(query, i-1)):
+		case level < 0, op == "not" && isEnclosed(query[i+1:]), op == "-" && i > 0 && expectsOperand(word(query, i-1)):
 		default:
 			if j := slices.IndexFunc(*pending, func(left string) bool { return slices.Contains(overtakes[op], left) }); j >= 0 {
 				return fmt.Errorf("BAM applied this query's %q before the %q to its left, and Tocsin would not; add parentheses", op, (*pending)[j])
@@ -61,6 +61,16 @@ func levelOf(word string) int {
 	}, func(words []string) bool { return slices.Contains(words, word) })
 }
 
+// isEnclosed reports whether words start with parentheses that no comparison or sum goes on from.
+func isEnclosed(words []string) bool {
+	for i, depth := 0, 0; word(words, 0) == "(" && i < len(words); i++ {
+		if depth += map[string]int{"(": 1, ")": -1}[word(words, i)]; depth == 0 {
+			return levelOf(strings.ToLower(word(words, i+1))) < levelOf("==")
+		}
+	}
+	return false
+}
+
 func expectsOperand(before string) bool {
 	return before == "(" || before == "[" || levelOf(strings.ToLower(before)) >= 0
 }
@@ -80,7 +90,7 @@ func checkJoin(query []string) error {
 		right = right[:end]
 	}
 	for _, side := range [][]string{words[:at], right} {
-		if !slices.Contains(side, "window") && !slices.Contains(side, "unidirectional") {
+		if !strings.Contains(strings.Join(side, ""), "#window.") && !slices.Contains(side, "unidirectional") {
 			return errors.New("BAM kept every event of a joined stream that has no window, and Tocsin would keep none; give it a window, or call it unidirectional")
 		}
 	}
