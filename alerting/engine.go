@@ -49,6 +49,7 @@ type Engine struct {
 	tracer     Tracer
 	counts     counters
 	storeFault fault
+	keysFault  fault       // which a store that is otherwise well does not clear
 	refused    atomic.Bool // see ReportReload
 	shifts     sync.Map    // of *shift, from when each has resumed until it stops
 

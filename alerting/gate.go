@@ -2,21 +2,12 @@ package alerting
 
 import (
 	"cmp"
-	"context"
-	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
 
 	"github.com/tocsin/tocsin/alerting/store"
-	"github.com/tocsin/tocsin/internal/backoff"
-)
-
-const (
-	// claimTime is how long a twin waits for a replica that has died with its claim.
-	claimTime = 15 * time.Second
-	claimPoll = 50 * time.Millisecond
 )
 
 // A gate lets its verdicts through unless its key has been seen.
@@ -35,10 +26,10 @@ type gate struct {
 	err     error // why there is no answer
 
 	// Guarded by the shift's gates.
-	owner      string
-	holder     *gate // of its key, when it last asked
-	twins      []*gate
-	seen, left bool
+	owner              string
+	holder             *gate // of its key, when it last asked
+	twins              []*gate
+	opened, seen, left bool
 }
 
 // gates is the keys that this shift is dealing with. A twin of one of them waits
@@ -73,65 +64,38 @@ func gatesIn(dst []*gate, verdicts []verdict, r *receipt) []*gate {
 	return dst
 }
 
-// claim gets an answer for each gate, and for those behind the ones that open,
-// with one call to the Store for each depth. If patient, it waits out a failure.
-func (s *shift) claim(ctx context.Context, wanted []*gate, patient bool) {
-	for len(wanted) > 0 {
-		asking, claims, heirs := s.gates.enter(wanted)
-		var answers []store.Answer
-		ask := func() (err error) {
-			// A key that could not be written down would be kept in memory without end.
-			if err = s.journal.Err(); err == nil && len(claims) > 0 {
-				answers, err = s.ask(ctx, claims)
-			}
-			return err
-		}
-		err := ask()
-		if err != nil && s.retryingStore(err) && patient {
-			err = s.insist(ctx, ask)
-		}
-		wanted = nil
-		for i, g := range asking {
-			if g.err = err; err == nil {
-				g.answer = answers[i]
-			}
-		}
-		for _, g := range append(asking, heirs...) {
-			if g.answer == store.Granted {
-				wanted = gatesIn(wanted, g.inner, g.receipt)
-			}
-		}
-	}
-}
-
-func (s *shift) ask(ctx context.Context, claims []store.Claim) ([]store.Answer, error) {
-	if s.shared { // and so over a network
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, claimTime/3)
-		defer cancel()
-	}
-	return s.cfg.Store.Claim(ctx, claims)
-}
-
 // enter makes each gate the holder of its key if there is none, and returns those
-// that must ask the Store. An heir need not: it came after its holder's time was up.
-func (gs *gates) enter(wanted []*gate) (asking []*gate, claims []store.Claim, heirs []*gate) {
-	asking, claims = make([]*gate, 0, len(wanted)), make([]store.Claim, 0, len(wanted))
+// that must ask the Store. An heir need not: its holder has the claim, for another time than its own.
+func (gs *gates) enter(wanted []*gate) (asking, heirs []*gate) {
+	asking = make([]*gate, 0, len(wanted))
 	gs.mu.Lock()
 	defer gs.mu.Unlock()
 	for _, g := range wanted {
-		g.answer, g.err = store.Busy, nil
-		switch g.holder = cmp.Or(gs.holders[g.key], g); {
-		case g.holder == g:
+		holder := cmp.Or(gs.holders[g.key], g)
+		switch g.answer, g.err, g.holder = store.Busy, nil, g; {
+		case holder == g:
 			root := g.receipt.root()
-			gs.holders[g.key], g.owner = g, root.intake.name+" "+root.eventID
-			asking, claims = append(asking, g), append(claims, g.claim(claimTime))
-		case !g.from.Before(g.holder.until):
-			gs.holders[g.key], g.owner, g.holder, g.answer = g, g.holder.owner, g, store.Granted
-			heirs = append(heirs, g)
+			gs.holders[g.key], g.owner, asking = g, root.intake.name+" "+root.eventID, append(asking, g)
+		case g.from.Before(holder.until) && holder.from.Before(g.until):
+			g.holder = holder // a twin
+		case holder.opened:
+			g.owner, g.answer, g.opened, heirs = holder.owner, store.Granted, true, append(heirs, g)
+			if g.from.After(holder.from) {
+				gs.holders[g.key] = g
+			}
+		default: // it tries again, when the holder may have its answer
 		}
 	}
-	return asking, claims, heirs
+	return asking, heirs
+}
+
+// open notes which of the gates have been granted their keys.
+func (gs *gates) open(asked []*gate) {
+	gs.mu.Lock()
+	defer gs.mu.Unlock()
+	for _, g := range asked {
+		g.opened = g.answer == store.Granted
+	}
 }
 
 // forget ends g's hold on its key, unless an heir has it. The caller holds the lock.
@@ -140,21 +104,6 @@ func (gs *gates) forget(g *gate) {
 		delete(gs.holders, g.key)
 	}
 	g.left = true
-}
-
-// renewClaims keeps other replicas from taking over the keys of slow deliveries.
-func (s *shift) renewClaims(ctx context.Context) {
-	var claims []store.Claim
-	s.gates.mu.Lock()
-	for _, g := range s.gates.holders {
-		if !g.seen && time.Since(g.from) >= claimTime/3 {
-			claims = append(claims, g.claim(claimTime))
-		}
-	}
-	s.gates.mu.Unlock()
-	for chunk := range slices.Chunk(claims, fullBatch) {
-		_, _ = s.ask(ctx, chunk) // a claim that lapses costs a duplicate
-	}
 }
 
 // pass acts on a gate's answer. The gate has a hold on its receipt, which this sees released.
@@ -207,6 +156,9 @@ func (gs *gates) leave(g *gate) (twins []*gate) {
 
 func (s *shift) dropTwins(twins []*gate) {
 	for _, g := range twins {
+		root := g.receipt.root()
+		root.refund(weigh(g.inner, root.result.Data))
+		g.inner = nil // its receipt may wait long for earlier ones
 		s.remark(duplicate, g.rule, g.receipt)
 		g.receipt.release()
 	}
@@ -222,27 +174,4 @@ func (s *shift) abandon(g *gate, cause error) {
 	gs.mu.Unlock()
 	gs.due.raise()
 	g.receipt.fail(cause)
-}
-
-// reclaim asks again for the gates that wait on another replica or have lost their holder.
-func (s *shift) reclaim(ctx context.Context) error {
-	gs := &s.gates
-	for gs.due.await(ctx) == nil {
-		gs.mu.Lock()
-		again, dropped := gs.again, gs.dropped
-		gs.again, gs.dropped = nil, nil
-		gs.mu.Unlock()
-		if len(dropped) > 0 {
-			_, _ = s.ask(ctx, dropped) // or else they lapse
-		}
-		for chunk := range slices.Chunk(again, fullBatch) {
-			s.claim(ctx, chunk, false)
-			for _, g := range chunk {
-				s.pass(g, time.Now())
-			}
-		}
-		s.flushKeepers()
-		_ = backoff.Sleep(ctx, claimPoll) // the loop notices the end of ctx
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package alerting
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -72,5 +73,5 @@ func (e *Engine) storeProblem() string {
 			return err.Error()
 		}
 	}
-	return e.storeFault.current()
+	return cmp.Or(e.storeFault.current(), e.keysFault.current())
 }

@@ -61,7 +61,7 @@ func (r *receipt) refund(bytes int64) {
 	}
 }
 
-// refundAll covers what is never released by itself, as behind the gate of a duplicate.
+// refundAll covers what is never released by itself, as behind a gate that is abandoned.
 func (r *receipt) refundAll() {
 	if rest := r.charged.Swap(0); rest > 0 {
 		r.intake.caused.add(-rest)

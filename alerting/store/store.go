@@ -152,6 +152,7 @@ const (
 	Granted   Answer = iota // the key is the owner's to handle
 	Busy                    // another owner's claim stands
 	Duplicate               // the key has been seen
+	Full                    // the key is new, and the store has no room for more
 )
 
 // A Lease is the sole right to something, for as long as it is renewed.

@@ -119,7 +119,7 @@ store: {bolt: {max_keys: 3}}`)
 	}
 	h.wantAnswer("a duplicate", `{"id":2}`, http.Header{}, 200, "")
 	h.wantAnswer("a key too many", `{"id":3}`, http.Header{}, 503, "could not all be delivered or stored")
-	wantText(t, h.log(), "it has 3 dedupe keys, the limit (max_keys)")
+	wantText(t, h.log(), "dedupe keys have reached max_keys")
 	h.stop(syscall.SIGTERM)
 }
 

@@ -95,8 +95,7 @@ func (s *Store) Claim(ctx context.Context, claims []store.Claim) ([]store.Answer
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	answers, err := s.keys.Claim(time.Now(), claims)
-	return answers, s.wrap(err)
+	return s.keys.Claim(time.Now(), claims), nil
 }
 
 // Acquire implements [store.Store]. A renewal never waits for the disk.

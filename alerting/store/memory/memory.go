@@ -146,12 +146,7 @@ func (s *Store) Value(ctx context.Context, name string) ([]byte, error) {
 
 // Claim implements [store.Store].
 func (s *Store) Claim(ctx context.Context, claims []store.Claim) ([]store.Answer, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	s.mu.Lock() // a commit marks its keys and writes its records as one
-	defer s.mu.Unlock()
-	return s.keys.Claim(time.Now(), claims)
+	return locked(ctx, s, func() []store.Answer { return s.keys.Claim(time.Now(), claims) })
 }
 
 // Acquire implements [store.Store].

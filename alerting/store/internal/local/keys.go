@@ -1,17 +1,18 @@
 package local
 
 import (
-	"fmt"
 	"hash/maphash"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/tocsin/tocsin/alerting/store"
 )
 
-// sweepStep is the time between sweeps of one shard and the next.
-const sweepStep = time.Minute / shardCount
+const (
+	sweepEvery = time.Minute
+	// hurriedSweep is the period for each key of a full set, which is many times what looking at one takes.
+	hurriedSweep = 100 * time.Nanosecond
+)
 
 // DefaultMaxKeys is a day of a thousand new keys a second, with some to spare.
 const DefaultMaxKeys = 100_000_000
@@ -38,12 +39,10 @@ func Expiry(now time.Time, lifetime time.Duration) int64 {
 
 // Claim is [store.Store.Claim]. A full set refuses rather than forget a key, which
 // would let a duplicate through. Claims that are under way can still be marked.
-func (k *Keys) Claim(now time.Time, claims []store.Claim) ([]store.Answer, error) {
+func (k *Keys) Claim(now time.Time, claims []store.Claim) []store.Answer {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.isFull(now) && slices.ContainsFunc(claims, func(c store.Claim) bool { return k.isNew(now, c) }) {
-		return nil, fmt.Errorf("it has %d dedupe keys, the limit (max_keys), so a new one must wait for others to expire", k.limit)
-	}
+	full := k.isFull(now)
 	answers := make([]store.Answer, len(claims))
 	for i, c := range claims {
 		switch owner, claimed := k.claims.Get(now, c.Key); {
@@ -51,25 +50,22 @@ func (k *Keys) Claim(now time.Time, claims []store.Claim) ([]store.Answer, error
 			answers[i] = store.Duplicate
 		case claimed && owner != c.Owner:
 			answers[i] = store.Busy
+		case full && !claimed && c.For > 0:
+			answers[i] = store.Full
 		case c.For > 0:
 			k.claims.Set(now, c.Key, c.Owner, c.For)
 		default:
 			k.claims.Delete(c.Key)
 		}
 	}
-	return answers, nil
+	return answers
 }
 
 func (k *Keys) isFull(now time.Time) bool {
 	if k.seen.count >= k.limit {
-		k.sweep(now) // as nothing is marked meanwhile
+		k.sweep(now, min(sweepEvery, time.Duration(k.seen.count)*hurriedSweep))
 	}
 	return k.seen.count >= k.limit
-}
-
-func (k *Keys) isNew(now time.Time, c store.Claim) bool {
-	_, claimed := k.claims.Get(now, c.Key)
-	return c.For > 0 && !claimed && !k.seen.has(now.UnixMilli(), c.Key)
 }
 
 // Mark records keys as seen and ends the claims on them.
@@ -106,11 +102,12 @@ func (k *Keys) Restore(now time.Time, key store.Key, expiry int64) {
 func (k *Keys) Sweep(now time.Time) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.sweep(now)
+	k.sweep(now, sweepEvery)
 }
 
-func (k *Keys) sweep(now time.Time) {
-	steps := min(now.Sub(k.swept).Abs()/sweepStep, shardCount)
+// sweep does its share of one pass over the shards in each period.
+func (k *Keys) sweep(now time.Time, period time.Duration) {
+	steps := min(now.Sub(k.swept).Abs()/max(1, period/shardCount), shardCount)
 	if steps > 0 {
 		k.swept = now
 	}

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -25,14 +24,14 @@ func TestKeysAreCompactAndFreedWhateverTheMixOfLifetimes(t *testing.T) {
 	for i := range n {
 		keys.Mark(start, []store.Seen{{Key: sample.Key(i), For: lifetimes[i%4]}})
 	}
-	_, _ = keys.Claim(start, []store.Claim{{Key: sample.Key(-1), Owner: "gone", For: time.Minute}})
+	keys.Claim(start, []store.Claim{{Key: sample.Key(-1), Owner: "gone", For: time.Minute}})
 
 	for age := time.Duration(0); age <= 3*time.Hour; age += time.Hour {
 		now, live := start.Add(age), 0
 		keys.Sweep(now)
 		for i := range n + 1000 {
 			want := i < n && age < lifetimes[i%4]
-			if got, _ := keys.Claim(now, []store.Claim{{Key: sample.Key(i)}}); (got[0] == store.Duplicate) != want {
+			if got := keys.Claim(now, []store.Claim{{Key: sample.Key(i)}})[0]; (got == store.Duplicate) != want {
 				t.Fatalf("after %v, key %d got the answer %v", age, i, got)
 			}
 			if want {
@@ -53,7 +52,7 @@ func TestChurnTakesBoundedMemoryWithoutSweeps(t *testing.T) {
 	for i := range 100_000 {
 		now = now.Add(time.Millisecond)
 		keys.Mark(now, []store.Seen{{Key: sample.Key(i), For: time.Second}})
-		_, _ = keys.Claim(now, []store.Claim{{Key: sample.Key(-i), For: time.Second}})
+		keys.Claim(now, []store.Claim{{Key: sample.Key(-i), For: time.Second}})
 	}
 	if keys.bytes() > 100_000 || len(keys.claims.entries) > 4000 {
 		t.Errorf("a thousand live keys take %d bytes, and a thousand claims %d entries", keys.bytes(), len(keys.claims.entries))
@@ -72,30 +71,29 @@ func BenchmarkMark(b *testing.B) {
 func TestFullSetRefusesOnlyNewKeysUntilSomeExpire(t *testing.T) {
 	const limit = 1000
 	start, keys := time.Unix(1e9, 0), NewKeys(limit)
-	claim := func(age time.Duration, key int) string {
-		return fmt.Sprint(keys.Claim(start.Add(age), []store.Claim{{Key: sample.Key(key), Owner: "a", For: time.Minute}}))
+	claim := func(age time.Duration, key int) store.Answer {
+		return keys.Claim(start.Add(age), []store.Claim{{Key: sample.Key(key), Owner: "a", For: time.Minute}})[0]
 	}
 	for i := range limit {
-		if i == limit-1 && claim(0, -1) != "[0] <nil>" {
+		if i == limit-1 && claim(0, -1) != store.Granted {
 			t.Fatal("the last key is refused")
 		}
 		keys.Mark(start, slices.Repeat([]store.Seen{{Key: sample.Key(i), For: time.Duration(1+i) * time.Hour}}, 2))
 	}
-	const full = "[] it has 1000 dedupe keys, the limit (max_keys), so a new one must wait for others to expire"
 	for _, c := range []struct {
 		what string
 		age  time.Duration
 		key  int
-		want string
+		want store.Answer
 	}{
-		{"a new key", 0, limit, full},
-		{"a duplicate", 0, 5, "[2] <nil>"},
-		{"a claim's renewal", 0, -1, "[0] <nil>"},
-		{"a new key, later", time.Hour - time.Minute, limit, full},
-		{"a new key, once one has expired", time.Hour, limit, "[0] <nil>"},
+		{"a new key", 0, limit, store.Full},
+		{"a duplicate", 0, 5, store.Duplicate},
+		{"a claim's renewal", 0, -1, store.Granted},
+		{"a new key, later", time.Hour - time.Millisecond, limit, store.Full},
+		{"a new key, once one has expired", time.Hour, limit, store.Granted},
 	} {
 		if got := claim(c.age, c.key); got != c.want {
-			t.Errorf("%s: got %s, want %s", c.what, got, c.want)
+			t.Errorf("%s: got %v, want %v", c.what, got, c.want)
 		}
 	}
 }
