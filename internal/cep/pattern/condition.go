@@ -146,7 +146,7 @@ func (sc filterScope) reads(e ast.Expr) (all reads) {
 		}
 	}
 	for _, operand := range ast.Operands(e) {
-		if !scalar.IsClass(operand) {
+		if !scalar.IsClass(operand, e) {
 			all |= sc.reads(operand)
 		}
 	}

@@ -20,12 +20,13 @@ func javaName(e ast.Expr) string {
 	return strings.TrimPrefix(strings.Join(steps, "."), "java.lang.")
 }
 
-// IsClass reports whether e is a Java class such as Math, or a constant of one,
-// and so no property. [Compile] does not offer it to the resolver.
-func IsClass(e ast.Expr) bool {
-	name := javaName(e)
+// IsClass reports whether an operand of e is the Java class whose method e calls, or a
+// class's constant, and so no property. [Compile] does not offer it to the resolver.
+func IsClass(operand, e ast.Expr) bool {
+	name := javaName(operand)
 	_, constant := javaConstants[name]
-	return constant || staticMethods(name) != nil
+	call, _ := e.(*ast.Call)
+	return constant || call != nil && call.Receiver == operand && staticMethods(name) != nil
 }
 
 // staticMethods returns nil for a class that is not supported.
