@@ -179,8 +179,10 @@ func TestALocalConsistencyKeepsToOneDataCentre(t *testing.T) {
 		far := cqltest.Start(t, cqltest.Options{})
 		node.AddPeer("elsewhere")
 		tb.cfg.Port, tb.cfg.Consistency = far.Port(), consistency
-		if tb.open(); (far.Connections() > 0) != strays {
-			t.Errorf("at %s, the other data centre has %d connections", consistency, far.Connections())
+		_, err := open(t, tb.cfg)
+		asked := strings.Contains(fmt.Sprint(err), "the table does not exist") // which only the far node lacks
+		if err != nil && !asked || (asked || far.Connections() > 0) != strays {
+			t.Errorf("at %s, the other data centre has %d connections, and Open gives %v", consistency, far.Connections(), err)
 		}
 	}
 }

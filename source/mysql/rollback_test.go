@@ -193,9 +193,9 @@ func TestAPurgedXATransactionCostsOnlyItself(t *testing.T) {
 	db.Exec("CREATE TABLE purged (id INT PRIMARY KEY, v LONGTEXT)")
 	s, session := newTail(t, db, mysql.Config{Tables: []string{"purged"}}).open(), db.Connect()
 	runOn(t, session, "XA START 'x'", "INSERT INTO purged VALUES (1, REPEAT('a', 5000000))", "XA END 'x'", "XA PREPARE 'x'")
-	execAll(db, "FLUSH BINARY LOGS", "INSERT INTO purged (id) VALUES (2)")
-	s.ack(nil, s.expect(inserted(2))...)
-	s.open()
+	execAll(db, "FLUSH BINARY LOGS", "INSERT INTO purged (id) VALUES (0)", "INSERT INTO purged (id) VALUES (2)")
+	s.ack(nil, s.expect(inserted(0), inserted(2))[0]) // once 2 has come, the end of 0's transaction has been read
+	s.open().expect(inserted(2))
 	for end := time.Now().Add(20 * time.Second); ; time.Sleep(50 * time.Millisecond) { // a file that is being sent stays
 		logs := db.Exec("SHOW BINARY LOGS")
 		last, _ := logs.GetString(logs.RowNumber()-1, 0)
@@ -211,7 +211,7 @@ func TestAPurgedXATransactionCostsOnlyItself(t *testing.T) {
 	}
 	skipping := newTail(t, db, mysql.Config{Tables: []string{"purged"}, SkipLost: true})
 	skipping.state.Position = s.state.Position
-	skipping.open().expect(inserted(3))
+	skipping.open().expect(inserted(2), inserted(3))
 }
 
 // testCutShort takes the commit off the end of the log, as a crash can. MySQL would mend its file.
