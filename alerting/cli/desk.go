@@ -139,8 +139,10 @@ func (d *desk) replay(ctx context.Context, req request, out, notes io.Writer) er
 	}
 	tally, err := dead.Replay(ctx, withProgress(ctx, d.store, req.report), req.Filter, req.Replay)
 	fmt.Fprintf(out, "queued %s for replay in the store %s\n", prose.Count(tally.Queued, "dead letter"), d.storeName())
-	if hint := d.hintFor(req.Filter); tally == (dead.Tally{}) && hint != "" {
-		fmt.Fprintln(notes, "no dead letter matches"+hint)
+	if tally == (dead.Tally{}) {
+		if hint := d.hintFor(req.Filter); hint != "" {
+			fmt.Fprintln(notes, "no dead letter matches"+hint)
+		}
 	}
 	if tally.Superseded > 0 {
 		fmt.Fprintf(out, "left %s that a later delivery of the same key has superseded; --force replays those too\n", prose.Count(tally.Superseded, "dead letter"))

@@ -19,10 +19,11 @@ func Predicate(m condition.Matcher) *predicate.Predicate {
 
 // Condition returns m's text with no variable's value in it, or nothing if m is nil.
 func Condition(v *veil.Veil, m condition.Matcher) string {
+	if m == nil {
+		return ""
+	}
 	if p := Predicate(m); p != nil {
 		return v.Hide(p.Redacted())
-	} else if _, isCompiled := m.(*condition.Condition); isCompiled || m == nil {
-		return ""
 	}
 	return HostMatcher
 }

@@ -42,7 +42,7 @@ func ConfigEntrance(cfg alerting.Config, from string) (Entrance, error) {
 		}
 	}
 	if open != nil {
-		return into(open...), nil
+		return straightInto(open...), nil
 	}
 	var named []string
 	if cfg.Sources[from] != nil {
@@ -56,7 +56,7 @@ func ConfigEntrance(cfg alerting.Config, from string) (Entrance, error) {
 	})
 }
 
-func into(streams ...string) Entrance { return Entrance{[]entry.Way{{Streams: streams}}} }
+func straightInto(streams ...string) Entrance { return Entrance{[]entry.Way{{Streams: streams}}} }
 
 func newEntrance(cfg alerting.Config, from string, named []string, streamsOf func(source string) []string) (Entrance, error) {
 	var e Entrance
@@ -65,7 +65,7 @@ func newEntrance(cfg alerting.Config, from string, named []string, streamsOf fun
 		if !slices.ContainsFunc(sources, func(name string) bool { return slices.Contains(streamsOf(name), from) }) {
 			return e, fmt.Errorf("no rule reads a source or stream named %q", from)
 		}
-		return into(from), nil
+		return straightInto(from), nil
 	}
 	if from != "" {
 		sources = named
